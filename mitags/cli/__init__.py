@@ -1,0 +1,18 @@
+"""The `mitags` command. Commands import their work only when they run, so `--help` is instant."""
+
+import click
+
+from mitags import __version__
+from mitags.cli.base import Group
+from mitags.cli.evaluate import evaluate
+from mitags.cli.induce import induce
+from mitags.cli.tag import tag
+
+
+@click.group(cls=Group, commands=[induce, tag, evaluate])
+@click.version_option(__version__, prog_name="mitags")
+def main() -> None:
+    """Learn part-of-speech-like tags for any language.
+
+    To see it work, run `mitags induce`: with no corpus it uses a synthetic demo.
+    """

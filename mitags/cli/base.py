@@ -1,0 +1,84 @@
+"""How every command treats mistakes, warnings and its output."""
+
+import errno
+import logging
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mitags.errors import MitagsError
+
+_SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        click.echo(f"Warning: {_printable(record.getMessage())}", err=True)
+
+
+class Command(click.Command):
+    """Turns a user's mistake into one message, with no traceback."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options | {"context_settings": _SETTINGS})
+
+    def invoke(self, ctx: click.Context) -> Any:
+        logger, handler = logging.getLogger("mitags"), _Warnings(logging.WARNING)
+        logger.addHandler(handler)
+        try:
+            return super().invoke(ctx)
+        except MitagsError as error:
+            raise click.ClickException(_printable(str(error))) from None
+        except BrokenPipeError:
+            # The reader has all it wants. Python would complain again when it flushes at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return None
+        except OSError as error:
+            full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+            remedy = "Free some space, or write elsewhere." if full else "Check the path."
+            raise click.ClickException(_printable(f"{error}. {remedy}")) from None
+        except (MemoryError, RuntimeError) as error:
+            is_memory = isinstance(error, MemoryError) or "memory" in str(error).lower()
+            if not is_memory:
+                raise
+            raise click.ClickException(
+                "Out of memory. Lower --batch-size or --k, or use less text."
+            ) from None
+        finally:
+            logger.removeHandler(handler)
+
+
+class Group(click.Group):
+    command_class = Command
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options | {"context_settings": _SETTINGS})
+
+
+def show(lines: Iterable[str]) -> None:
+    """Results for a person, in the terminal's own encoding."""
+    encoding = sys.stdout.encoding or "utf-8"
+    for line in lines:
+        click.echo(line.encode(encoding, "backslashreplace").decode(encoding))
+
+
+def write(pieces: Iterable[str], out: Path | None) -> None:
+    """Data in UTF-8, to standard output as it comes, or to a file once it is complete."""
+    from mitags.models.directory import replaced
+
+    if out is None:
+        sys.stdout.buffer.writelines(piece.encode() for piece in pieces)
+        sys.stdout.buffer.flush()
+        return
+    with replaced(out) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(pieces)
+
+
+def _printable(message: str) -> str:
+    from mitags.report.escaping import for_terminal
+
+    return for_terminal(message)

@@ -1,0 +1,36 @@
+"""`mitags eval`"""
+
+import json
+from typing import TYPE_CHECKING
+
+import click
+
+from mitags.cli import options
+from mitags.cli.base import Command, show
+
+if TYPE_CHECKING:
+    from mitags.corpus.reading import Reader
+
+
+@click.command("eval", cls=Command)
+@click.argument("predicted")
+@click.argument("gold", nargs=-1, required=True)
+@click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
+@options.reading()
+@options.device(default="cpu")
+def evaluate(
+    predicted: str, gold: tuple[str, ...], as_json: bool, reader: "Reader", device: str
+) -> None:
+    """Score a run, or any tool's output, against gold tags.
+
+    PREDICTED is a run directory, - for standard input, or a file: lines of tags, CoNLL-U, word/TAG,
+    a wcluster paths file, or lines of word, tab, class.
+    """
+    from mitags.corpus.corpus import build_corpus
+    from mitags.devices import resolve_device
+    from mitags.experiments.scoring import score
+    from mitags.report.terminal import score_lines
+
+    device = resolve_device(device)
+    scores = score(predicted, build_corpus(reader.sentences(gold)), reader, device)
+    show([json.dumps(scores)] if as_json else score_lines(scores))

@@ -1,0 +1,106 @@
+"""The options that commands share."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import click
+
+from mitags.devices import DEVICES
+
+Function: TypeAlias = Callable[..., Any]
+
+
+def stack(*decorators: Callable[[Function], Function]) -> Callable[[Function], Function]:
+    return lambda function: functools.reduce(lambda f, d: d(f), reversed(decorators), function)
+
+
+def given(**settings: Any) -> dict[str, Any]:
+    """The options that the user set, so that the library's own defaults hold for the rest."""
+    return {name: value for name, value in settings.items() if value not in (None, ())}
+
+
+def device(default: str = "auto") -> Callable[[Function], Function]:
+    return click.option(
+        "--device",
+        type=click.Choice(DEVICES),
+        default=default,
+        show_default=True,
+        help="Where to compute.",
+    )
+
+
+_READING = {
+    "format": {
+        "type": click.Choice(["auto", "text", "conllu", "conllx", "slash", "brackets"]),
+        "help": "The corpus format.  [default: found from the content]",
+    },
+    "encoding": {"metavar": "NAME", "help": "The files' encoding.  [default: utf-8]"},
+    "gold_column": {
+        "type": click.Choice(["upos", "xpos"]),
+        "help": "The CoNLL column with the gold tags.  [default: upos]",
+    },
+    "tag_map": {"metavar": "FILE", "help": "Coarsen the gold tags by lines of TAG COARSE_TAG."},
+}
+
+
+def reading(*, gold: bool = True) -> Callable[[Function], Function]:
+    """Options for reading corpora, which reach the command as one `reader`."""
+    names = [name for name in _READING if gold or name not in ("gold_column", "tag_map")]
+
+    def with_reader(command: Function) -> Function:
+        @functools.wraps(command)
+        def run(**options: Any) -> Any:
+            from mitags.corpus.reading import Reader
+
+            settings = given(**{name: options.pop(name) for name in names})
+            return command(reader=Reader(**settings, gold=gold), **options)
+
+        return run
+
+    flags = (click.option("--" + name.replace("_", "-"), **_READING[name]) for name in names)
+    return stack(*flags, with_reader)
+
+
+run_argument = click.argument("run", type=click.Path(path_type=Path))
+
+k = click.option(
+    "--k", type=int, help="The number of codes.  [default: the number of gold tags, else 64]"
+)
+seed = click.option("--seed", type=int, default=0, show_default=True, help="The random seed.")
+threads = click.option("--threads", type=int, help="CPU threads.  [default: all]")
+quiet = click.option("--quiet", is_flag=True, help="Show no progress.")
+
+training = stack(
+    click.option(
+        "--out",
+        type=click.Path(path_type=Path),
+        metavar="DIR",
+        help="The run directory to write.  [default: a new one under runs/]",
+    ),
+    seed,
+    device(),
+    threads,
+    click.option("--force", is_flag=True, help="Replace an existing run."),
+    quiet,
+    click.option("--no-report", is_flag=True, help="Write no report.html."),
+)
+
+out_file = stack(
+    click.option(
+        "--out",
+        type=click.Path(path_type=Path, dir_okay=False),
+        help="The file to write.  [default: standard output]",
+    ),
+    click.option("--force", is_flag=True, help="Replace an existing file."),
+)
+
+
+def check_out_file(out: Path | None, force: bool) -> None:
+    if out and out.is_file() and not force:
+        raise click.ClickException(
+            f"{out} already exists. Choose another --out, or replace it with --force."
+        )
+    if out and not out.parent.is_dir():
+        raise click.ClickException(f"There is no folder {out.parent}. Choose another --out.")

@@ -1,0 +1,87 @@
+"""What the training commands share: finding the corpus and the run's place, and the closing lines."""
+
+import re
+from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from mitags import progress
+from mitags.cli.base import show
+from mitags.cli.options import given
+from mitags.corpus import demo
+from mitags.corpus.corpus import Corpus, build_corpus
+from mitags.corpus.files import STDIN, source_name
+from mitags.corpus.reading import Reader
+from mitags.devices import resolve_device
+from mitags.experiments.runs import Outcome, train_run
+from mitags.models.directory import check_target, partial_path
+from mitags.models.tagger import Tagger
+from mitags.report import terminal
+from mitags.report.escaping import for_terminal
+
+_CODES_SHOWN = 20
+
+
+def train(
+    method: type[Tagger],
+    label: str,
+    paths: Sequence[str],
+    reader: Reader,
+    *,
+    out: Path | None,
+    force: bool,
+    quiet: bool,
+    no_report: bool,
+    **settings: Any,
+) -> None:
+    tagger = method(**given(**settings), verbose=not quiet)
+    out = prepare(tagger, out, force, paths, label)
+    with progress.shown(not quiet):
+        corpus = read(paths, reader)
+    close(train_run(tagger, corpus, describe(paths), out, force, not no_report), out)
+
+
+def prepare(
+    tagger: Tagger, out: Path | None, force: bool, paths: Sequence[str], label: str
+) -> Path:
+    """The run's place. What can be refused without reading the corpus is refused here."""
+    if tagger.device == "cuda":
+        resolve_device(tagger.device)
+    out = out or fresh_path(paths, label)
+    check_target(out, force)
+    return out
+
+
+def read(paths: Sequence[str], reader: Reader) -> Corpus:
+    if not paths:
+        progress.say(f"No corpus was given, so this is {demo.NAME}.")
+    corpus = build_corpus(reader.sentences(paths) if paths else demo.demo_sentences())
+    progress.say(
+        f"Read {len(corpus):,} sentences, {len(corpus.ids):,} words "
+        f"and {len(corpus.vocabulary):,} word types."
+    )
+    return corpus
+
+
+def describe(paths: Sequence[str]) -> str:
+    return ", ".join(Path(source_name(path)).name or path for path in paths) or demo.NAME
+
+
+def fresh_path(paths: Sequence[str], label: str) -> Path:
+    """`runs/CORPUS-LABEL`, with a number if that is taken."""
+    first = "demo" if not paths else "stdin" if paths[0] == STDIN else Path(paths[0]).name
+    name = re.sub(r"[^\w-]+", "-", f"{first.partition('.')[0]}-{label}").strip("-")
+    choices = (Path("runs", name if number == 1 else f"{name}-{number}") for number in count(1))
+    return next(path for path in choices if not path.exists() and not partial_path(path).exists())
+
+
+def close(outcome: Outcome, out: Path) -> None:
+    metrics, scores = outcome.metrics, list(terminal.score_lines(outcome.metrics))
+    if outcome.summary["codes"]:
+        show([*terminal.code_lines(outcome.summary, _CODES_SHOWN), ""])
+    show(terminal.objective_lines(metrics))
+    if scores:
+        show([f"Scores on {for_terminal(metrics['corpus'])}:", *(f"  {line}" for line in scores)])
+    place = for_terminal(str(out))
+    show([f"Trained in {metrics['seconds']:.1f} s on {metrics['device']}. The run is in {place}"])

@@ -1,0 +1,1 @@
+"""The neural core: encoders that give distributions over codes, objectives, and the loop."""

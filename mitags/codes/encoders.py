@@ -1,0 +1,70 @@
+"""The parts that encoders are made of. An encoder ends in log-probabilities over codes."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from mitags.corpus.corpus import Vocabulary
+
+# Longer words are read by their two ends.
+MOST_CHARACTERS = 40
+
+
+class CodeHead(nn.Linear):
+    """[..., size] vectors to [..., code] log-probabilities."""
+
+    def forward(self, vectors: Tensor) -> Tensor:
+        return super().forward(vectors).log_softmax(-1)
+
+
+class FeatureEncoder(nn.Module):
+    """[item, feature] indices to [item, code] log-probabilities: each feature adds its scores."""
+
+    def __init__(self, features: int, k: int, spread: float) -> None:
+        super().__init__()
+        self.scores = nn.Parameter(spread * torch.randn(features, k))
+
+    def forward(self, features: Tensor) -> Tensor:
+        return nn.functional.embedding(features, self.scores).sum(1).log_softmax(-1)
+
+
+class Words(NamedTuple):
+    """Some word types, the longest first.
+
+    The LSTM is scheduled from `lengths`, which stay on the host so that it never waits for a GPU.
+    """
+
+    ids: Tensor
+    lengths: Tensor
+
+
+def spell_out(words: Sequence[str], alphabet: Vocabulary) -> tuple[np.ndarray, np.ndarray]:
+    """[word, position] characters, counted from 1 with 0 for unknown ones; and the lengths."""
+    half = MOST_CHARACTERS // 2
+    cut = [word if len(word) <= 2 * half else word[:half] + word[-half:] for word in words]
+    lengths = np.array(list(map(len, cut)), np.int64)
+    characters = np.zeros((len(cut), lengths.max(initial=1)), np.int64)
+    characters[np.arange(characters.shape[1]) < lengths[:, None]] = alphabet.find("".join(cut)) + 1
+    return characters, lengths
+
+
+def alphabet_of(words: Sequence[str]) -> Vocabulary:
+    return Vocabulary(sorted(set("".join(words))))
+
+
+class CharacterReader(nn.Module):
+    """The two end states of a BiLSTM over each word's characters: [word, 2 · size]."""
+
+    def __init__(self, alphabet_size: int, size: int) -> None:
+        super().__init__()
+        self.characters = nn.Embedding(alphabet_size + 1, size)
+        self.lstm = nn.LSTM(size, size, bidirectional=True)
+
+    def forward(self, characters: Tensor, lengths: Tensor) -> Tensor:
+        """`characters` is [word, position], the longest word first."""
+        packed = nn.utils.rnn.pack_padded_sequence(characters, lengths, batch_first=True)
+        _, (ends, _) = self.lstm(packed._replace(data=self.characters(packed.data)))
+        return torch.cat([ends[0], ends[1]], dim=1)

@@ -1,0 +1,150 @@
+"""A corpus as flat integer arrays."""
+
+import unicodedata
+from array import array
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise, repeat
+from typing import TypeAlias
+
+import numpy as np
+
+from mitags.corpus.sentence import NO_VALUE, Sentence
+from mitags.errors import MitagsError
+
+UNLABELLED = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """One label per token: an index into `names`, or `UNLABELLED`."""
+
+    ids: np.ndarray
+    names: list[str]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Corpus:
+    """Sentences of words, with gold tags where the source had them.
+
+    Token `i` is `vocabulary[ids[i]]`, and sentence `s` is tokens `offsets[s]:offsets[s + 1]`.
+    `len` counts sentences; iterating gives each one as a list of words.
+    """
+
+    ids: np.ndarray
+    offsets: np.ndarray
+    vocabulary: list[str]
+    gold: Labels | None = None
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __iter__(self) -> Iterator[list[str]]:
+        for ids in self.split(self.ids):
+            yield [self.vocabulary[word] for word in ids]
+
+    def __repr__(self) -> str:
+        return (
+            f"Corpus({len(self):,} sentences, {len(self.ids):,} words, "
+            f"{len(self.vocabulary):,} types)"
+        )
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.offsets)
+
+    @property
+    def counts(self) -> np.ndarray:
+        """How often each word type occurs."""
+        return np.bincount(self.ids, minlength=len(self.vocabulary))
+
+    @property
+    def ranks(self) -> np.ndarray:
+        """Each word type's rank by frequency, from 0 for the commonest."""
+        return np.argsort(np.argsort(-self.counts, kind="stable")).astype(np.int32)
+
+    def split(self, values: np.ndarray) -> list[np.ndarray]:
+        """Per-token values cut into one array per sentence."""
+        return [values[start:end] for start, end in pairwise(self.offsets.tolist())]
+
+    def neighbours(self, values: np.ndarray, distance: int, boundary: int) -> np.ndarray:
+        """For each token, the value `distance` tokens on, or `boundary` outside its sentence."""
+        shifted = np.roll(values, -distance)
+        starts, ends, lengths = self.offsets[:-1], self.offsets[1:], self.lengths
+        for step in range(abs(distance)):
+            edge = ends - 1 - step if distance > 0 else starts + step
+            shifted[edge[lengths > step]] = boundary
+        return shifted
+
+
+class Vocabulary:
+    """The strings that a model knows, by row."""
+
+    def __init__(self, words: list[str]) -> None:
+        self.words = words
+        self._rows = {word: row for row, word in enumerate(words)}
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def find(self, words: Iterable[str]) -> np.ndarray:
+        """Each word's row, or −1 if it is unknown."""
+        return np.fromiter((self._rows.get(word, -1) for word in words), np.intp)
+
+
+Text: TypeAlias = Corpus | Iterable[Iterable[str]]
+
+
+def normalise(word: str) -> str:
+    """One spelling for forms that differ only in padding, byte-order marks or composition."""
+    return unicodedata.normalize("NFC", word.replace("\ufeff", "").strip()) or word
+
+
+class Numbering(dict[str, int]):
+    """Numbers strings in order of appearance. Each distinct string is normalised only once."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[str, int] = {}
+
+    def __missing__(self, raw: str) -> int:
+        if not isinstance(raw, str) or not raw:
+            raise MitagsError(f"{raw!r} is not a word. Give each sentence as a list of strings.")
+        number = self[raw] = self._numbers.setdefault(normalise(raw), len(self._numbers))
+        return number
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._numbers)
+
+
+def build_corpus(sentences: Iterable[Sentence]) -> Corpus:
+    """Number the words and tags as they stream past; no sentence is kept."""
+    words, tags = Numbering(), Numbering()
+    tags[NO_VALUE] = UNLABELLED
+    ids, gold, offsets = array("i"), array("i"), array("q", [0])
+    for sentence in sentences:
+        if sentence.tags is not None:
+            gold.extend(repeat(UNLABELLED, len(ids) - len(gold)))
+            gold.extend(map(tags.__getitem__, sentence.tags))
+        ids.extend(map(words.__getitem__, sentence.words))
+        offsets.append(len(ids))
+    labels = None
+    if tags.names:
+        gold.extend(repeat(UNLABELLED, len(ids) - len(gold)))
+        labels = Labels(np.asarray(gold), tags.names)
+    return Corpus(np.asarray(ids), np.asarray(offsets), words.names, labels)
+
+
+def as_corpus(text: Text) -> Corpus:
+    if isinstance(text, Corpus):
+        return text
+    return build_corpus(map(_as_sentence, text))
+
+
+def _as_sentence(words: Iterable[str]) -> Sentence:
+    if isinstance(words, str):
+        raise MitagsError(
+            "A sentence is a list of words, not a string. Pass [['a', 'dog', 'runs'], ...], "
+            "or read a file with mitags.read_corpus."
+        )
+    return Sentence(list(words))

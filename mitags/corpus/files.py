@@ -1,0 +1,75 @@
+"""Lines of text from a file, a compressed file or standard input."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from mitags.corpus.sentence import malformed
+from mitags.errors import MitagsError
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+STDIN = "-"
+COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
+_OPENERS: dict[bytes, Callable[..., Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+_ENCODING_REMEDY = "Name the file's encoding with --encoding, or save it as UTF-8."
+
+
+def source_name(path: PathLike) -> str:
+    return "standard input" if path == STDIN else str(path)
+
+
+def uncompressed_name(path: PathLike) -> Path:
+    path = Path(path)
+    return path.with_suffix("") if path.suffix.lower() in COMPRESSED_SUFFIXES else path
+
+
+def content(line: str) -> str:
+    """A line without its padding, its ending or a byte-order mark."""
+    return line.lstrip("\ufeff").strip()
+
+
+def read_lines(path: PathLike, encoding: str = "utf-8") -> Iterator[str]:
+    """Each line as it is in the file, with its own ending."""
+    source, number = source_name(path), 0
+    try:
+        with ExitStack() as stack:
+            for number, line in enumerate(_open(path, encoding, stack), 1):
+                if "\0" in line:
+                    raise malformed(source, number, f"this is not plain text. {_ENCODING_REMEDY}")
+                yield line
+    except UnicodeDecodeError as error:
+        # The decoder works a block ahead of the lines that have been handed out.
+        number += len((error.object[: error.start] + b".").splitlines())
+        problem = f"the bytes are not valid {encoding}. {_ENCODING_REMEDY}"
+        raise malformed(source, number, problem) from None
+    except (UnicodeError, LookupError) as error:
+        raise MitagsError(f"Cannot decode {source}: {error}. Check --encoding.") from None
+    except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
+        if isinstance(error, OSError) and error.strerror:
+            raise MitagsError(f"Cannot read {source}: {error.strerror}. Check the path.") from None
+        raise MitagsError(
+            f"{source} is cut off or damaged ({error}). Copy or download it again."
+        ) from None
+
+
+def _open(path: PathLike, encoding: str, stack: ExitStack) -> io.TextIOWrapper:
+    raw: Any = sys.stdin.buffer if path == STDIN else stack.enter_context(Path(path).open("rb"))
+    stream = raw if hasattr(raw, "peek") else io.BufferedReader(raw)
+    start = stream.peek(8)
+    for signature, opener in _OPENERS.items():
+        if start.startswith(signature):
+            stream = opener(stream)
+    return stack.enter_context(io.TextIOWrapper(stream, encoding, newline=""))

@@ -1,0 +1,68 @@
+"""Formats with one sentence a line: plain words, word/TAG, and `X.words` beside `X.tags`."""
+
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
+from pathlib import Path
+
+from mitags.corpus.files import PathLike, content, uncompressed_name
+from mitags.corpus.sentence import Sentence, malformed
+
+
+def read_text(lines: Iterable[str], source: str) -> Iterator[Sentence]:
+    for number, line in enumerate(lines, 1):
+        if words := content(line).split():
+            yield Sentence(words, None, source, number)
+
+
+def looks_like_slash(sample: list[str]) -> bool:
+    tokens = " ".join(sample).split()
+    return sum("/" in token[1:-1] for token in tokens) > 0.6 * len(tokens)
+
+
+def read_slash(lines: Iterable[str], source: str) -> Iterator[Sentence]:
+    """Tokens are cut at their last slash, so `1/2/CD` is the word `1/2`."""
+    for sentence in read_text(lines, source):
+        words, tags = [], []
+        for token in sentence.words:
+            word, _, tag = token.rpartition("/")
+            if not (word and tag):
+                problem = f"{token!r} is not word/TAG. Mend it, or use --format text for raw text."
+                raise malformed(source, sentence.line, problem)
+            words.append(word)
+            tags.append(tag)
+        yield Sentence(words, tags, source, sentence.line)
+
+
+def is_words_file(path: PathLike) -> bool:
+    return uncompressed_name(path).suffix.lower() == ".words"
+
+
+def tags_file_beside(words_file: PathLike) -> Path | None:
+    """`X.tags` for `X.words`, whichever of them is compressed; an uncompressed one comes first."""
+    words = uncompressed_name(words_file)
+    names = {path: uncompressed_name(path) for path in sorted(words.parent.iterdir())}
+    for path, name in names.items():
+        if name.stem == words.stem and name.suffix.lower() == ".tags":
+            return path
+    return None
+
+
+def attach_tags(
+    sentences: Iterable[Sentence], tag_lines: Iterable[Sentence], tags_source: str
+) -> Iterator[Sentence]:
+    remedy = "Give one tag per word, and one line per sentence."
+    for sentence, tags in zip_longest(sentences, tag_lines):
+        if sentence is None:
+            problem = f"these tags have no sentence left to line up with. {remedy}"
+            raise malformed(tags.source, tags.line, problem)
+        if tags is None:
+            problem = f"{tags_source} ends before this sentence has its tags. {remedy}"
+            raise malformed(sentence.source, sentence.line, problem)
+        if len(tags.words) != len(sentence.words):
+            problem = (
+                f"{len(tags.words)} tags do not line up with the {len(sentence.words)} words "
+                f"of {sentence.place}. {remedy}"
+            )
+            raise malformed(tags.source, tags.line, problem)
+        sentence.tags = tags.words
+        yield sentence

@@ -1,0 +1,29 @@
+"""One sentence as a reader found it, on its way into a corpus or back out to a file."""
+
+from dataclasses import dataclass, field
+
+from mitags.errors import MitagsError
+
+NO_VALUE = "_"
+
+
+@dataclass(slots=True)
+class Sentence:
+    words: list[str]
+    tags: list[str] | None = None
+    source: str = "the input"
+    line: int = 0
+    # CoNLL only: every original line, and each word's ten fields by the index of its line.
+    lines: list[str] = field(default_factory=list)
+    rows: dict[int, list[str]] = field(default_factory=dict)
+
+    @property
+    def place(self) -> str:
+        return f"{self.source}, line {self.line}"
+
+    def column(self, index: int) -> list[str]:
+        return [row[index].strip() for row in self.rows.values()]
+
+
+def malformed(source: str, line: int, problem: str) -> MitagsError:
+    return MitagsError(f"{source}, line {line}: {problem}")

@@ -1,0 +1,26 @@
+"""The one exception for mistakes that a user can mend, and the checks that raise it."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+
+
+class MitagsError(ValueError):
+    """Bad input or settings. The message names the cause and the remedy."""
+
+
+def check_choice(setting: str, value: object, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise MitagsError(f"Unknown {setting} {value!r}. Choose from: {', '.join(choices)}.")
+
+
+def check_count(setting: str, value: object, least: int, most: int | None = None) -> None:
+    if not isinstance(value, Integral) or int(value) < least or (most and int(value) > most):
+        wanted = f"from {least} to {most:,}" if most else f"of at least {least}"
+        raise MitagsError(f"{setting} is {value!r}. Give a whole number {wanted}.")
+
+
+def check_number(setting: str, value: object, positive: bool = False) -> None:
+    if not isinstance(value, Real) or not 0 <= float(value) < math.inf or (positive and not value):
+        wanted = "above 0" if positive else "of at least 0"
+        raise MitagsError(f"{setting} is {value!r}. Give a number {wanted}.")

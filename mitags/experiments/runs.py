@@ -1,0 +1,105 @@
+"""The job behind every training command: train, score, and write a run directory."""
+
+import json
+import logging
+import platform
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mitags import __version__
+from mitags.corpus.corpus import Corpus
+from mitags.corpus.writing import code_line
+from mitags.errors import MitagsError
+from mitags.metrics.tagging import evaluate
+from mitags.models.directory import staged
+from mitags.models.model import Tagging
+from mitags.models.storage import damaged, read_description, write_json, write_model
+from mitags.models.tagger import Tagger
+from mitags.report.escaping import spreadsheet
+from mitags.report.summary import Clusters, summarise
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    metrics: dict[str, Any]
+    summary: dict[str, Any]
+
+
+def train_run(
+    tagger: Tagger, corpus: Corpus, source: str, out: Path, force: bool = False, report: bool = True
+) -> Outcome:
+    """`source` says in words what the corpus is."""
+    with staged(out, force) as work:
+        started = time.perf_counter()
+        tagging = tagger.fit(corpus)._tag(corpus)
+        metrics = measure(tagger, corpus, tagging, time.perf_counter() - started)
+        return write_run(work, tagger, corpus, tagging, {"corpus": source, **metrics}, report)
+
+
+def measure(
+    tagger: Tagger, corpus: Corpus, tagging: Tagging | None, seconds: float
+) -> dict[str, Any]:
+    """The content of `metrics.json`."""
+    training, settings = tagger._training, tagger.settings_
+    assert training is not None
+    objective = {"name": training.objective, "value": training.value, "unit": training.unit}
+    scores = {}
+    if tagging is not None and corpus.gold:
+        scores = evaluate(tagging.codes, corpus, device=settings["device"])
+    libraries = [name for name in ("numpy", "scipy", "numba", "torch") if name in sys.modules]
+    return {
+        "method": tagger.method,
+        "objective": objective | training.details,
+        **scores,
+        **{name: settings[name] for name in ("k", "seed", "device", "threads")},
+        "seconds": round(seconds, 2),
+        "versions": {"mitags": __version__, "python": platform.python_version()}
+        | {name: str(sys.modules[name].__version__) for name in libraries},
+    }
+
+
+def write_run(
+    directory: Path,
+    tagger: Tagger,
+    corpus: Corpus,
+    tagging: Tagging | None,
+    metrics: dict[str, Any],
+    report: bool,
+) -> Outcome:
+    """`tagging` is None for a model without codes."""
+    assert tagger._training is not None
+    summary = {"curves": tagger._training.curves, "tree": tagger._fitted.tree(), "codes": []}
+    files = tagger._fitted.files(corpus)
+    if tagging is not None:
+        k, clusters = tagger.settings_["k"], Clusters.of(corpus, tagging)
+        summary |= summarise(corpus, tagging.codes, clusters, k)
+        header = ["word", "code", "count", "confidence"]
+        files["clusters.tsv"] = spreadsheet([header, *clusters.table(corpus)], "\t")
+        files["tags.txt"] = "".join(code_line(row.tolist()) for row in corpus.split(tagging.codes))
+        if (used := len(set(clusters.codes.tolist()))) < k:
+            logger.warning("Only %d of the %d codes are in use.", used, k)
+    for name, text in files.items():
+        (directory / name).write_text(text, "utf-8", newline="\n")
+    write_model(directory, tagger._saved())
+    write_json(directory / "metrics.json", metrics)
+    write_json(directory / "summary.json", summary, indent=None)
+    return Outcome(metrics, summary)
+
+
+def read_outcome(run: Path) -> Outcome:
+    read_description(run)
+    try:
+        files = (run / name for name in ("metrics.json", "summary.json"))
+        return Outcome(*(json.loads(file.read_bytes()) for file in files))
+    except FileNotFoundError as error:
+        raise MitagsError(
+            f"{error.filename} is missing: this folder holds a model alone. "
+            "Use a run that a training command wrote."
+        ) from None
+    except ValueError as error:
+        raise damaged(run, error) from None

@@ -1,0 +1,1 @@
+"""Tags without labels: the search, two encoders and an objective make an Inducer."""

@@ -1,0 +1,107 @@
+"""Each preset's pair of encoders: q(z|word) and p(z|context)."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from mitags.codes.encoders import (
+    CharacterReader,
+    CodeHead,
+    FeatureEncoder,
+    Words,
+    alphabet_of,
+    spell_out,
+)
+from mitags.corpus.corpus import Corpus
+from mitags.corpus.spelling import FEATURES, spell
+
+DISTANCES = (-2, -1, 1, 2)
+
+
+class Encoders(nn.Module, ABC):
+    """Both give [token, code] log-probabilities. Word id V, one past the last, is the boundary."""
+
+    lengths: np.ndarray  # of each word type, as the word encoder reads it
+
+    @abstractmethod
+    def word(self, words: Words) -> Tensor: ...
+
+    @abstractmethod
+    def context(self, neighbours: Tensor) -> Tensor:
+        """`neighbours` is [token, distance] word ids."""
+
+
+class LightEncoders(Encoders):
+    """Linear in a word's identity and spelling, and in those of its neighbours."""
+
+    CONTEXT_WORDS = 2000
+    SPREAD = 0.1
+
+    word_features: Tensor
+    neighbour_features: Tensor
+    distance_offsets: Tensor
+
+    def __init__(self, corpus: Corpus, k: int) -> None:
+        super().__init__()
+        types = len(corpus.vocabulary)
+        self.lengths = np.ones(types, np.int64)
+        spelling = {feature: spell(corpus.vocabulary, feature)[0] for feature in FEATURES}
+        own = _side_by_side([np.arange(types), *spelling.values()])
+        # A rare neighbour is known by its ending alone.
+        common = corpus.ranks < self.CONTEXT_WORDS
+        identity = np.where(common, corpus.ranks, self.CONTEXT_WORDS + spelling["ending2"])
+        columns = [identity, spelling["shape"], spelling["ending1"]]
+        around = _side_by_side([np.append(column, column.max() + 1) for column in columns])
+        size = int(around.max()) + 1
+
+        self.register_buffer("word_features", own)
+        self.register_buffer("neighbour_features", around)
+        self.register_buffer("distance_offsets", size * torch.arange(len(DISTANCES))[:, None])
+        self.word_encoder = FeatureEncoder(int(own.max()) + 1, k, self.SPREAD)
+        self.context_encoder = FeatureEncoder(size * len(DISTANCES), k, self.SPREAD)
+
+    def word(self, words: Words) -> Tensor:
+        return self.word_encoder(self.word_features[words.ids])
+
+    def context(self, neighbours: Tensor) -> Tensor:
+        features = self.neighbour_features[neighbours] + self.distance_offsets
+        return self.context_encoder(features.flatten(1))
+
+
+class PaperEncoders(Encoders):
+    """Stratos's: word vectors that both sides share, and a character BiLSTM on the word's side."""
+
+    SIZE = 200
+
+    characters: Tensor
+
+    def __init__(self, corpus: Corpus, k: int) -> None:
+        super().__init__()
+        types, alphabet = len(corpus.vocabulary), alphabet_of(corpus.vocabulary)
+        characters, self.lengths = spell_out(corpus.vocabulary, alphabet)
+        self.register_buffer("characters", torch.from_numpy(characters))
+        self.vectors = nn.Embedding(types + 1, self.SIZE, padding_idx=types)
+        self.reader = CharacterReader(len(alphabet), self.SIZE // 2)
+        self.word_head = CodeHead(2 * self.SIZE, k)
+        self.context_head = CodeHead(self.SIZE * len(DISTANCES), k)
+
+    def word(self, words: Words) -> Tensor:
+        spelling = self.reader(self.characters[words.ids], words.lengths)
+        return self.word_head(torch.cat([self.vectors(words.ids), spelling], dim=1))
+
+    def context(self, neighbours: Tensor) -> Tensor:
+        return self.context_head(self.vectors(neighbours).flatten(1))
+
+
+ENCODERS: dict[str, type[LightEncoders | PaperEncoders]] = {
+    "default": LightEncoders,
+    "paper": PaperEncoders,
+}
+
+
+def _side_by_side(columns: list[np.ndarray]) -> Tensor:
+    """[item, column], renumbered so that no two columns share an index."""
+    starts = np.cumsum([0, *(column.max() + 1 for column in columns[:-1])])
+    return torch.from_numpy(np.stack(columns, axis=1) + starts)

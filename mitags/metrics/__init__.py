@@ -1,0 +1,1 @@
+"""Information measures, and the scores that compare predictions with gold."""

@@ -1,0 +1,66 @@
+"""What training gives: a model, and a record of how it went."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from mitags.corpus.corpus import Corpus
+
+State: TypeAlias = dict[str, Any]  # arrays and lists of strings, by name
+
+
+class Tagging(NamedTuple):
+    """Each token's code, and the probability that the model gives it."""
+
+    codes: np.ndarray
+    confidence: np.ndarray
+
+    @classmethod
+    def likeliest(cls, probabilities: np.ndarray) -> "Tagging":
+        return cls(probabilities.argmax(1).astype(np.int32), probabilities.max(1))
+
+
+class Model(ABC):
+    """Everything that a method has learned."""
+
+    @abstractmethod
+    def probabilities(self, corpus: Corpus) -> np.ndarray:
+        """[token, code]"""
+
+    @abstractmethod
+    def state(self) -> State:
+        """What to save."""
+
+    def tag(self, corpus: Corpus) -> Tagging:
+        return Tagging.likeliest(self.probabilities(corpus))
+
+    def tree(self) -> list[str] | None:
+        """Each code's path of 0s and 1s, where the codes are the leaves of a tree."""
+        return None
+
+    def files(self, corpus: Corpus) -> dict[str, str]:
+        """The method's own files for a run on `corpus`, by name."""
+        return {}
+
+
+@dataclass
+class Training:
+    """The objective's final value, the method's other figures, and the terms of each epoch."""
+
+    objective: str
+    value: float
+    unit: str
+    details: dict[str, Any] = field(default_factory=dict)
+    curves: list[dict[str, float]] = field(default_factory=list)
+
+
+def nest(prefix: str, state: State) -> State:
+    return {f"{prefix}.{name}": value for name, value in state.items()}
+
+
+def part(prefix: str, state: State) -> State:
+    """The inverse of `nest`."""
+    start = f"{prefix}."
+    return {name[len(start) :]: value for name, value in state.items() if name.startswith(start)}

@@ -1,0 +1,40 @@
+"""Methods and objectives by name, through entry points, so that other packages can add their own."""
+
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any
+
+from mitags.corpus.files import PathLike
+from mitags.devices import resolve_device
+from mitags.errors import MitagsError, check_choice
+from mitags.models.storage import damaged, read_model, too_new
+from mitags.models.tagger import Tagger
+
+
+def names(kind: str) -> list[str]:
+    """Every installed `method` or `objective`."""
+    return sorted(entry_points(group=f"mitags.{kind}s").names)
+
+
+def find(kind: str, name: str) -> Any:
+    check_choice(kind, name, names(kind))
+    return entry_points(group=f"mitags.{kind}s")[name].load()
+
+
+def load(path: PathLike, *, device: str = "auto") -> Tagger:
+    """The trained model in a run directory. `device` is where it tags, if it is a neural one."""
+    if device != "auto":
+        resolve_device(device)
+    directory = Path(path)
+    saved = read_model(directory)
+    method: type[Tagger] = find("method", saved.method)
+    if saved.method_version > method.version:
+        raise too_new(directory)
+    try:
+        tagger = method(**saved.settings, device=device)
+        tagger._adopt(tagger, tagger._restore(saved.state), None)
+    except MitagsError:
+        raise
+    except (KeyError, TypeError, ValueError, RuntimeError) as error:
+        raise damaged(directory, error) from None
+    return tagger

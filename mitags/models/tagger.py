@@ -1,0 +1,156 @@
+"""The interface that every method has."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, fields, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from mitags import progress
+from mitags.corpus.corpus import Corpus, Text, as_corpus
+from mitags.corpus.files import PathLike
+from mitags.devices import DEVICES, resolve_device
+from mitags.errors import MitagsError, check_choice, check_count
+from mitags.models.directory import staged
+from mitags.models.model import Model, State, Tagging, Training
+from mitags.models.storage import Saved, write_model
+
+DEFAULT_K = 64
+MOST_CODES = 4096
+# These describe a machine, not a model, and are not saved.
+_RUNTIME_SETTINGS = ("device", "threads", "verbose")
+
+
+@dataclass(kw_only=True, eq=False)
+class Tagger(ABC):
+    """Settings for learning codes and, after `fit`, the model that was learned.
+
+    Args:
+        k: The number of codes. By default the number of gold tags, or 64 without them.
+        seed: With one device and thread count, one seed gives the same tags.
+        device: `cpu`, `cuda`, or `auto` for a GPU where there is one.
+        threads: CPU threads; by default, all.
+        verbose: Show progress on standard error.
+
+    A new method is a dataclass that extends this one, and defines `method`, `_train` and `_restore`.
+    """
+
+    k: int | None = None
+    seed: int = 0
+    device: str = "auto"
+    threads: int | None = None
+    verbose: bool = False
+
+    method: ClassVar[str]  # its name in the entry-point group `mitags.methods`
+    version: ClassVar[int] = 1  # of its saved state
+
+    def fit(self, sentences: Text) -> Self:
+        """Learn from a `Corpus` or from lists of words. Gold tags are never seen."""
+        corpus = as_corpus(sentences)
+        with progress.shown(self.verbose):
+            settled = self._settle(corpus)
+            self._adopt(settled, *settled._train(replace(corpus, gold=None)))
+        return self
+
+    def predict(self, sentences: Text) -> list[np.ndarray]:
+        """One array of codes per sentence."""
+        corpus = as_corpus(sentences)
+        return corpus.split(self._tag(corpus).codes)
+
+    def predict_proba(self, sentences: Text) -> list[np.ndarray]:
+        """One [word, code] array of probabilities per sentence."""
+        corpus = as_corpus(sentences)
+        return corpus.split(self._fitted.probabilities(corpus))
+
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Write a folder that `mitags.load` and `mitags tag` open. `force` replaces a run."""
+        saved = self._saved()
+        with staged(path, force=force) as work:
+            write_model(work, saved)
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The settings, as scikit-learn's `clone` asks for them. None is itself an estimator."""
+        return {setting.name: getattr(self, setting.name) for setting in fields(self)}
+
+    def set_params(self, **settings: Any) -> Self:
+        for name, value in settings.items():
+            check_choice("setting", name, self.get_params())
+            setattr(self, name, value)
+        return self
+
+    @abstractmethod
+    def _train(self, corpus: Corpus) -> tuple[Model, Training]:
+        """Learn a model. This is called on a copy whose settings are all resolved."""
+
+    @abstractmethod
+    def _restore(self, state: State) -> Model:
+        """The model whose `state()` this was."""
+
+    def _resolve(self, corpus: Corpus) -> dict[str, Any]:
+        """Check the settings, and give a value to those that were left open."""
+        k, origin = self.k, ""
+        if k is None and corpus.gold:
+            k, origin = len(corpus.gold.names), ", the number of gold tags"
+        elif k is None:
+            k, origin = DEFAULT_K, ", the default without gold tags"
+        check_count("--k", k, 1, MOST_CODES)
+        self._check_enough_types(k, corpus)
+        if origin:
+            progress.say(f"Using k = {k}{origin}.")
+        return {"k": int(k)}
+
+    def _given_or(self, defaults: dict[str, Any]) -> dict[str, Any]:
+        given = self.get_params()
+        return {
+            name: value if given[name] is None else given[name] for name, value in defaults.items()
+        }
+
+    def _needs_torch(self) -> bool:
+        """Methods that do not need it run on the CPU, and spare the seconds of importing it."""
+        return True
+
+    @staticmethod
+    def _check_enough_types(k: int, corpus: Corpus, note: str = "") -> None:
+        if k > (types := len(corpus.vocabulary)):
+            raise MitagsError(
+                f"k is {k}, but the corpus has only {types} word types{note}. "
+                f"Use --k {types} or less, or give more text."
+            )
+
+    def _settle(self, corpus: Corpus) -> Self:
+        if not len(corpus.ids):
+            raise MitagsError("The corpus is empty. Give at least one sentence with words.")
+        check_count("--seed", self.seed, 0, 2**32 - 1)
+        check_choice("device", self.device, DEVICES)
+        if self.threads is not None:
+            check_count("--threads", self.threads, 1)
+        settled = replace(self, **self._resolve(corpus))
+        on_torch = settled._needs_torch()
+        found = resolve_device(self.device) if on_torch or self.device == "cuda" else "cpu"
+        settled.device = found if on_torch else "cpu"
+        return settled
+
+    def _adopt(self, settled: Self, model: Model, training: Training | None) -> None:
+        self.settings_ = settled.get_params()
+        self._model, self._training = model, training
+
+    @property
+    def _k(self) -> int:
+        """`k`, for code that runs after it has been resolved."""
+        assert self.k is not None
+        return self.k
+
+    @property
+    def _fitted(self) -> Model:
+        if not hasattr(self, "_model"):
+            raise MitagsError("This model is not trained. Call fit first, or use mitags.load.")
+        return self._model
+
+    def _tag(self, corpus: Corpus) -> Tagging:
+        with progress.shown(self.verbose):
+            return self._fitted.tag(corpus)
+
+    def _saved(self) -> Saved:
+        state = self._fitted.state()
+        settings = {n: value for n, value in self.settings_.items() if n not in _RUNTIME_SETTINGS}
+        return Saved(self.method, self.version, settings, state)

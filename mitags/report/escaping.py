@@ -1,0 +1,30 @@
+"""Users' words stay text, wherever they are shown."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+# A lone sign, a dash or a signed number is harmless, and is left as it is.
+_FORMULA = re.compile(r"\s*(?!-+$|[+-][\d.,]+$)[=+@-].", re.DOTALL)
+
+
+def for_terminal(text: str) -> str:
+    """Control characters spelled out, so that no word can move the cursor or recolour the screen."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def spreadsheet(rows: Iterable[Iterable[object]], delimiter: str) -> str:
+    """A CSV or TSV file. Text that would run as a formula gets an apostrophe in front."""
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(
+        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
+        for row in rows
+    )
+    return text.getvalue()
+
+
+def from_spreadsheet(cell: str) -> str:
+    """A cell without the apostrophe that `spreadsheet` gave it."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell

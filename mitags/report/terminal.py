@@ -1,0 +1,60 @@
+"""Results as plain lines for a terminal."""
+
+import shutil
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from rich.cells import cell_len
+
+from mitags.report.escaping import for_terminal
+
+SCORES = {
+    "many_to_one": ("many-to-one", "%"),
+    "one_to_one": ("one-to-one", "%"),
+    "v_measure": ("V-measure", "%"),
+    "variation_of_information": ("variation of information", " bits"),
+    "uas": ("UAS", "%"),
+    "las": ("LAS", "%"),
+}
+
+
+def score_lines(metrics: Mapping[str, Any]) -> Iterator[str]:
+    for key, (name, unit) in SCORES.items():
+        if key in metrics:
+            yield f"{name:<25}{metrics[key]:6.2f}{unit}"
+
+
+def objective_lines(metrics: Mapping[str, Any]) -> Iterator[str]:
+    objective = metrics["objective"]
+    yield f"Objective {objective['name']}: {objective['value']:.3f} {objective['unit']}"
+    if "before_gradient_training" in objective:
+        yield (
+            f"Gradient training took it from {objective['before_gradient_training']:.3f} and "
+            f"changed the code of {objective['changed_words']:.1f}% of the words."
+        )
+
+
+def code_lines(summary: Mapping[str, Any], most: int | None = None) -> Iterator[str]:
+    """The codes from the largest, each with as many of its words as fit the screen."""
+    gold, width = summary["gold"], shutil.get_terminal_size((100, 24)).columns
+    codes = sorted((c for c in summary["codes"] if c["tokens"]), key=lambda code: -code["tokens"])
+    yield "code   share   types  " + "mostly        " * bool(gold) + "commonest words"
+    for code in codes[:most]:
+        line = f"{code['code']:4}  {code['tokens'] / summary['tokens']:6.1%} {code['types']:7,} "
+        if gold:
+            line += f" {for_terminal(main_tag(gold, code['code'])):<13}"
+        for place, word in enumerate(map(for_terminal, code["words"])):
+            if place and cell_len(f"{line} {word}") > width:
+                break
+            line += f" {word}"
+        yield line
+    if most and len(codes) > most:
+        yield f"... and {len(codes) - most} smaller codes, which `mitags inspect` lists."
+
+
+def main_tag(gold: Mapping[str, Any], code: int) -> str:
+    """A code's commonest gold tag and its share, such as `NOUN 87%`."""
+    counts = gold["counts"][code]
+    if not any(counts):
+        return ""
+    return f"{gold['tags'][counts.index(max(counts))]} {max(counts) / sum(counts):.0%}"
