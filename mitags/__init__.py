@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mitags.bottleneck.bottleneck import Bottleneck
     from mitags.corpus.corpus import Corpus
     from mitags.corpus.reading import read_corpus
     from mitags.errors import MitagsError
@@ -16,9 +17,19 @@ if TYPE_CHECKING:
     from mitags.models.tagger import Tagger
 
 __version__ = "0.1.0"
-__all__ = ["Corpus", "Inducer", "MitagsError", "Tagger", "evaluate", "load", "read_corpus"]
+__all__ = [
+    "Bottleneck",
+    "Corpus",
+    "Inducer",
+    "MitagsError",
+    "Tagger",
+    "evaluate",
+    "load",
+    "read_corpus",
+]
 
 _HOMES = {
+    "Bottleneck": "bottleneck.bottleneck",
     "Corpus": "corpus.corpus",
     "Inducer": "induction.inducer",
     "MitagsError": "errors",

@@ -6,10 +6,12 @@ from mitags import __version__
 from mitags.cli.base import Group
 from mitags.cli.evaluate import evaluate
 from mitags.cli.induce import induce
+from mitags.cli.parse import parse
 from mitags.cli.tag import tag
+from mitags.cli.vib import vib
 
 
-@click.group(cls=Group, commands=[induce, tag, evaluate])
+@click.group(cls=Group, commands=[induce, vib, tag, parse, evaluate])
 @click.version_option(__version__, prog_name="mitags")
 def main() -> None:
     """Learn part-of-speech-like tags for any language.

@@ -12,6 +12,19 @@ from mitags.devices import DEVICES
 Function: TypeAlias = Callable[..., Any]
 
 
+class Several(click.ParamType):
+    """Values separated by commas."""
+
+    name = "list"
+
+    def __init__(self, kind: type) -> None:
+        self._kind = click.types.convert_type(kind)
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> list[Any]:
+        items = value.split(",") if isinstance(value, str) else value
+        return [self._kind.convert(item, param, ctx) for item in items]
+
+
 def stack(*decorators: Callable[[Function], Function]) -> Callable[[Function], Function]:
     return lambda function: functools.reduce(lambda f, d: d(f), reversed(decorators), function)
 

@@ -11,7 +11,7 @@ from mitags.cli.base import show
 from mitags.cli.options import given
 from mitags.corpus import demo
 from mitags.corpus.corpus import Corpus, build_corpus
-from mitags.corpus.files import STDIN, source_name
+from mitags.corpus.files import STDIN, describe
 from mitags.corpus.reading import Reader
 from mitags.devices import resolve_device
 from mitags.experiments.runs import Outcome, train_run
@@ -36,18 +36,16 @@ def train(
     **settings: Any,
 ) -> None:
     tagger = method(**given(**settings), verbose=not quiet)
-    out = prepare(tagger, out, force, paths, label)
+    out = prepare(tagger.device, out, force, paths, label)
     with progress.shown(not quiet):
         corpus = read(paths, reader)
-    close(train_run(tagger, corpus, describe(paths), out, force, not no_report), out)
+    close(train_run(tagger, corpus, describe(paths) or demo.NAME, out, force, not no_report), out)
 
 
-def prepare(
-    tagger: Tagger, out: Path | None, force: bool, paths: Sequence[str], label: str
-) -> Path:
+def prepare(device: str, out: Path | None, force: bool, paths: Sequence[str], label: str) -> Path:
     """The run's place. What can be refused without reading the corpus is refused here."""
-    if tagger.device == "cuda":
-        resolve_device(tagger.device)
+    if device == "cuda":
+        resolve_device(device)
     out = out or fresh_path(paths, label)
     check_target(out, force)
     return out
@@ -64,10 +62,6 @@ def read(paths: Sequence[str], reader: Reader) -> Corpus:
     return corpus
 
 
-def describe(paths: Sequence[str]) -> str:
-    return ", ".join(Path(source_name(path)).name or path for path in paths) or demo.NAME
-
-
 def fresh_path(paths: Sequence[str], label: str) -> Path:
     """`runs/CORPUS-LABEL`, with a number if that is taken."""
     first = "demo" if not paths else "stdin" if paths[0] == STDIN else Path(paths[0]).name
@@ -77,7 +71,8 @@ def fresh_path(paths: Sequence[str], label: str) -> Path:
 
 
 def close(outcome: Outcome, out: Path) -> None:
-    metrics, scores = outcome.metrics, list(terminal.score_lines(outcome.metrics))
+    metrics = outcome.metrics
+    scores = [*terminal.score_lines(metrics), *terminal.information_lines(metrics)]
     if outcome.summary["codes"]:
         show([*terminal.code_lines(outcome.summary, _CODES_SHOWN), ""])
     show(terminal.objective_lines(metrics))

@@ -20,6 +20,36 @@ class CodeHead(nn.Linear):
         return super().forward(vectors).log_softmax(-1)
 
 
+class GaussianHead(nn.Linear):
+    """[..., size] vectors to the means and deviations of [..., dimension] Gaussian codes."""
+
+    # Starting with little noise lets the first gradients through.
+    FIRST_SPREAD = -2.0
+
+    def __init__(self, size: int, dimensions: int) -> None:
+        super().__init__(size, 2 * dimensions)
+
+    def forward(self, vectors: Tensor) -> tuple[Tensor, Tensor]:  # type: ignore[override]
+        mean, spread = super().forward(vectors).chunk(2, -1)
+        return mean, nn.functional.softplus(spread + self.FIRST_SPREAD) + 1e-4
+
+
+class SentenceDropout(nn.Module):
+    """Drops the same dimensions of every word in a [sentence, word, size] batch.
+
+    On a CPU, drawing a mask for each word would cost a tenth of the training time.
+    """
+
+    def __init__(self, rate: float) -> None:
+        super().__init__()
+        self.rate = rate
+
+    def forward(self, vectors: Tensor) -> Tensor:
+        if not (self.training and self.rate):
+            return vectors
+        return vectors * nn.functional.dropout(torch.ones_like(vectors[:, :1]), self.rate)
+
+
 class FeatureEncoder(nn.Module):
     """[item, feature] indices to [item, code] log-probabilities: each feature adds its scores."""
 

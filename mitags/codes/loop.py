@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeAlias, TypeVar
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -54,6 +55,15 @@ def run_epoch(
     return means
 
 
+def weights_of(module: nn.Module) -> dict[str, np.ndarray]:
+    """A copy on the host, for saving."""
+    return {name: value.cpu().numpy().copy() for name, value in module.state_dict().items()}
+
+
+def load_weights(module: nn.Module, weights: dict[str, np.ndarray]) -> None:
+    module.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
+
+
 @contextmanager
 def reproducibly(seed: int, device: str, threads: int | None) -> Iterator[None]:
     """Seed torch and make it deterministic, then give the caller's own settings back."""
@@ -63,11 +73,14 @@ def reproducibly(seed: int, device: str, threads: int | None) -> Iterator[None]:
     with torch.random.fork_rng([torch.cuda.current_device()] if device == "cuda" else []):
         torch.manual_seed(seed)
         torch.set_num_threads(threads or threads_before)
+        # The probabilities of unused codes sink to subnormal numbers, which CPUs are slow at.
+        torch.set_flush_denormal(True)
         if device == "cuda":  # the CPU kernels in use here are deterministic as they are
             torch.set_deterministic_debug_mode("warn")
         try:
             with torch.enable_grad():
                 yield
         finally:
+            torch.set_flush_denormal(False)
             torch.set_num_threads(threads_before)
             torch.set_deterministic_debug_mode(strict_before)

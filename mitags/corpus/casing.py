@@ -1,10 +1,11 @@
 """Undoing the capital that a word has only because it opens a sentence."""
 
 from collections.abc import Container
+from dataclasses import replace
 
 import numpy as np
 
-from mitags.corpus.corpus import Corpus, normalise
+from mitags.corpus.corpus import Corpus, Labels, normalise
 from mitags.corpus.spelling import number_values
 
 
@@ -19,15 +20,13 @@ def fold_openings(corpus: Corpus, capitals: Container[str]) -> Corpus:
     """The corpus with each sentence's first word in lower case, unless it is in `capitals`."""
     first = _first_tokens(corpus)
     openers, opener_of = np.unique(corpus.ids[first], return_inverse=True)
-    words = [corpus.vocabulary[opener] for opener in openers]
-    folded = [word if word in capitals else normalise(word.lower()) for word in words]
+    spelled = [corpus.vocabulary[opener] for opener in openers]
+    folded = [word if word in capitals else normalise(word.lower()) for word in spelled]
     numbers, vocabulary = number_values([*corpus.vocabulary, *folded])
     ids = corpus.ids.copy()
     ids[first] = numbers[len(corpus.vocabulary) :][opener_of]
-    used = np.bincount(ids, minlength=len(vocabulary)) > 0
-    renumbered = (np.cumsum(used) - 1).astype(np.int32)
-    kept = [vocabulary[word] for word in np.flatnonzero(used)]
-    return Corpus(renumbered[ids], corpus.offsets, kept, corpus.gold)
+    words = Labels(ids, vocabulary).take(slice(None))
+    return replace(corpus, ids=words.ids, vocabulary=words.names)
 
 
 def _first_tokens(corpus: Corpus) -> np.ndarray:

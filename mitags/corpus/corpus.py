@@ -22,6 +22,21 @@ class Labels:
     ids: np.ndarray
     names: list[str]
 
+    def take(self, tokens: np.ndarray | slice) -> "Labels":
+        """The labels of some tokens, without the names that none of them has."""
+        ids = self.ids[tokens]
+        used = np.bincount(ids + 1, minlength=len(self.names) + 1)[1:] > 0
+        renumbered = np.append(np.cumsum(used) - 1, UNLABELLED).astype(np.int32)
+        return Labels(renumbered[ids], [self.names[at] for at in np.flatnonzero(used)])
+
+
+@dataclass(frozen=True, eq=False)
+class Trees:
+    """Each token's head, counted from 1 within its sentence with 0 for the root, and relation."""
+
+    heads: np.ndarray
+    relations: Labels
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Corpus:
@@ -35,6 +50,8 @@ class Corpus:
     offsets: np.ndarray
     vocabulary: list[str]
     gold: Labels | None = None
+    trees: Trees | None = None
+    tree_fault: str | None = None  # why there are no trees, for the methods that need them
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -66,6 +83,23 @@ class Corpus:
     def split(self, values: np.ndarray) -> list[np.ndarray]:
         """Per-token values cut into one array per sentence."""
         return [values[start:end] for start, end in pairwise(self.offsets.tolist())]
+
+    def select(self, wanted: np.ndarray) -> "Corpus":
+        """The sentences for which `wanted` is true."""
+        tokens = np.repeat(wanted, self.lengths)
+        words = Labels(self.ids, self.vocabulary).take(tokens)
+        gold = self.gold and self.gold.take(tokens)
+        return Corpus(
+            words.ids,
+            np.append(0, np.cumsum(self.lengths[wanted])),
+            words.names,
+            gold if gold and gold.names else None,
+            self.trees and Trees(self.trees.heads[tokens], self.trees.relations.take(tokens)),
+            self.tree_fault,
+        )
+
+    def unlabelled(self) -> "Corpus":
+        return Corpus(self.ids, self.offsets, self.vocabulary)
 
     def neighbours(self, values: np.ndarray, distance: int, boundary: int) -> np.ndarray:
         """For each token, the value `distance` tokens on, or `boundary` outside its sentence."""

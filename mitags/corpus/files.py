@@ -7,7 +7,7 @@ import lzma
 import os
 import sys
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -29,6 +29,11 @@ _ENCODING_REMEDY = "Name the file's encoding with --encoding, or save it as UTF-
 
 def source_name(path: PathLike) -> str:
     return "standard input" if path == STDIN else str(path)
+
+
+def describe(paths: Iterable[PathLike]) -> str:
+    """The files' names without their folders, which a shared run should not give away."""
+    return ", ".join(Path(source_name(path)).name or str(path) for path in paths)
 
 
 def uncompressed_name(path: PathLike) -> Path:

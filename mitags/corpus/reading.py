@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from itertools import chain
 
 from mitags.corpus import brackets, conll, plain
-from mitags.corpus.corpus import Corpus, build_corpus
+from mitags.corpus.corpus import Corpus
 from mitags.corpus.files import PathLike, content, read_lines, source_name
 from mitags.corpus.sentence import NO_VALUE, Sentence, malformed
+from mitags.corpus.trees import build_treebank
 from mitags.errors import MitagsError, check_choice
 
 FORMATS = ("auto", "text", "conllu", "conllx", "slash", "brackets")
@@ -71,7 +72,7 @@ def read_corpus(
         tag_map: A file of `TAG COARSE_TAG` lines, applied to the gold tags.
     """
     reader = Reader(format=format, encoding=encoding, gold_column=gold_column, tag_map=tag_map)
-    return build_corpus(reader.sentences(paths))
+    return build_treebank(reader.sentences(paths))
 
 
 def sample_lines(path: PathLike, encoding: str) -> tuple[list[str], Iterator[str]]:

@@ -7,7 +7,7 @@ from typing import Any
 from mitags.corpus.files import PathLike
 from mitags.devices import resolve_device
 from mitags.errors import MitagsError, check_choice
-from mitags.models.storage import damaged, read_model, too_new
+from mitags.models.storage import Saved, damaged, read_model, too_new
 from mitags.models.tagger import Tagger
 
 
@@ -26,15 +26,18 @@ def load(path: PathLike, *, device: str = "auto") -> Tagger:
     if device != "auto":
         resolve_device(device)
     directory = Path(path)
-    saved = read_model(directory)
+    return revive(read_model(directory), device, directory)
+
+
+def revive(saved: Saved, device: str, source: Path | str = "The inner run") -> Tagger:
     method: type[Tagger] = find("method", saved.method)
     if saved.method_version > method.version:
-        raise too_new(directory)
+        raise too_new(source)
     try:
         tagger = method(**saved.settings, device=device)
         tagger._adopt(tagger, tagger._restore(saved.state), None)
     except MitagsError:
         raise
     except (KeyError, TypeError, ValueError, RuntimeError) as error:
-        raise damaged(directory, error) from None
+        raise damaged(source, error) from None
     return tagger

@@ -96,12 +96,12 @@ def read_model(directory: Path) -> Saved:
         raise damaged(directory, error) from None
 
 
-def damaged(path: Path, error: Exception) -> MitagsError:
+def damaged(path: Path | str, error: Exception) -> MitagsError:
     cause = f"{error} is missing" if isinstance(error, KeyError) else error
     return MitagsError(f"{path} is damaged ({cause}). Copy the run again, or train a new one.")
 
 
-def too_new(directory: Path) -> MitagsError:
+def too_new(directory: Path | str) -> MitagsError:
     return MitagsError(
         f"{directory} was saved in a newer format than mitags {__version__} reads. Upgrade mitags."
     )

@@ -43,13 +43,14 @@ class Tagger(ABC):
 
     method: ClassVar[str]  # its name in the entry-point group `mitags.methods`
     version: ClassVar[int] = 1  # of its saved state
+    supervised: ClassVar[bool] = False
 
     def fit(self, sentences: Text) -> Self:
         """Learn from a `Corpus` or from lists of words. Gold tags are never seen."""
         corpus = as_corpus(sentences)
         with progress.shown(self.verbose):
             settled = self._settle(corpus)
-            self._adopt(settled, *settled._train(replace(corpus, gold=None)))
+            self._adopt(settled, *settled._train(corpus.unlabelled()))
         return self
 
     def predict(self, sentences: Text) -> list[np.ndarray]:
@@ -152,5 +153,8 @@ class Tagger(ABC):
 
     def _saved(self) -> Saved:
         state = self._fitted.state()
-        settings = {n: value for n, value in self.settings_.items() if n not in _RUNTIME_SETTINGS}
-        return Saved(self.method, self.version, settings, state)
+        return Saved(self.method, self.version, self._portable(self.settings_), state)
+
+    @staticmethod
+    def _portable(settings: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in settings.items() if name not in _RUNTIME_SETTINGS}

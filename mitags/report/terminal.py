@@ -17,6 +17,14 @@ SCORES = {
     "las": ("LAS", "%"),
 }
 
+INFORMATION = {
+    "prior_kl": "I(X;T), at most",
+    "type_kl": "I(T;X|word), at most",
+    "tag_entropy": "H(T)",
+    "conditional_tag_entropy": "H(T|X)",
+    "tree_surprisal": "H(Y|T), at most",
+}
+
 
 def score_lines(metrics: Mapping[str, Any]) -> Iterator[str]:
     for key, (name, unit) in SCORES.items():
@@ -32,6 +40,12 @@ def objective_lines(metrics: Mapping[str, Any]) -> Iterator[str]:
             f"Gradient training took it from {objective['before_gradient_training']:.3f} and "
             f"changed the code of {objective['changed_words']:.1f}% of the words."
         )
+
+
+def information_lines(metrics: Mapping[str, Any]) -> Iterator[str]:
+    for key, name in INFORMATION.items():
+        if key in metrics.get("information", {}):
+            yield f"{name:<25}{metrics['information'][key]:6.2f} nats a token"
 
 
 def code_lines(summary: Mapping[str, Any], most: int | None = None) -> Iterator[str]:

@@ -1,0 +1,1 @@
+"""Tags learned from a treebank, by a variational information bottleneck into a parser."""

@@ -1,0 +1,273 @@
+"""Tags that keep what a parser needs (Li and Eisner 2019)."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
+
+import numpy as np
+import torch
+
+from mitags import progress
+from mitags.bottleneck import presets, views
+from mitags.bottleneck.model import ParsingModel, Relations, check_lengths
+from mitags.bottleneck.network import Network, Principal
+from mitags.bottleneck.training import Plan, Trainer
+from mitags.codes.loop import load_weights, reproducibly
+from mitags.corpus.corpus import Corpus, Text, as_corpus
+from mitags.corpus.files import PathLike
+from mitags.corpus.trees import check_forms, required_trees, split_for_parsing
+from mitags.devices import resolve_device
+from mitags.errors import MitagsError, check_choice, check_count, check_number
+from mitags.models import registry
+from mitags.models.model import Model, State, Training, part
+from mitags.models.tagger import DEFAULT_K, MOST_CODES, Tagger
+
+if TYPE_CHECKING:
+    from mitags.vectors.pretrained import PretrainedVectors
+
+_NOISE_SETTINGS = {"beta", "gamma", "samples", "max_information", "sample_tags"}
+_VECTOR_SETTINGS = {"vectors", "layers", "revision"}
+# The settings that mean something for each representation, besides those of training.
+_OWN_SETTINGS = {
+    "vib": {"k", "dim"} | _NOISE_SETTINGS | _VECTOR_SETTINGS,
+    "identity": _VECTOR_SETTINGS,
+    "pca": {"dim"} | _VECTOR_SETTINGS,
+    "mlp": {"dim"} | _VECTOR_SETTINGS,
+    "pos": set(),
+    "tags": set(),
+}
+_PCA_ROWS = 30_000
+
+
+@dataclass(kw_only=True, eq=False)
+class Bottleneck(Tagger):
+    """Squeezes each word's vector into a tag, and trains a parser on those tags alone.
+
+    Args:
+        k: The number of discrete tags: 64, unless `dim` is given.
+        dim: The size of Gaussian tags, or of the `pca` and `mlp` representations.
+        beta: The weight on I(X;T), what a tag keeps of its sentence.
+        gamma: The weight on what it keeps beyond its word type.
+        max_information: A limit on I(X;T), in nats a token. Training moves `beta` to meet it.
+        representation: `vib`, or a baseline: `identity`, `pca`, `mlp`, `pos` or `tags:RUN`.
+        vectors: A Hugging Face encoder's name or folder, or `builtin`. Multilingual BERT if None.
+        layers: The encoder's layers to use, counted from 1.
+        revision: The encoder's commit on the hub.
+        preset: `default` or `paper`. It fills in the settings left as None.
+        likelihood: `heads` is a softmax for each word; `tree` is exact, over whole trees.
+        sample_tags: Tag and parse with a draw from p(t|x) in place of the likeliest tag.
+        samples: Draws of the tags in a step.
+        batch_size: Words in a step.
+        max_length: Leave out longer sentences of the training and dev sets.
+
+    `epochs`, `learning_rate` and `weight_decay` are Adam's; the rest are those of `Tagger`.
+    """
+
+    dim: int | None = None
+    beta: float | None = None
+    gamma: float | None = None
+    max_information: float | None = None
+    representation: str = "vib"
+    vectors: str | None = None
+    layers: Sequence[int] | None = None
+    revision: str | None = None
+    preset: str = "default"
+    likelihood: str = "heads"
+    sample_tags: bool | None = None
+    samples: int | None = None
+    epochs: int | None = None
+    batch_size: int | None = None
+    learning_rate: float | None = None
+    weight_decay: float | None = None
+    max_length: int | None = None
+
+    method: ClassVar[str] = "vib"
+    supervised: ClassVar[bool] = True
+
+    def fit(
+        self, sentences: Text, dev: Corpus | None = None, *, checkpoint: PathLike | None = None
+    ) -> Self:
+        """Learn from a treebank that `read_corpus` gave, and keep the epoch that is best on `dev`.
+
+        Without `dev`, some training sentences are held out. `checkpoint` is a file that is written
+        after every epoch, and resumed from if it exists.
+        """
+        with progress.shown(self.verbose):
+            train, dev = split_for_parsing(as_corpus(sentences), dev, self.max_length)
+            settled = self._settle(train)
+            path = None if checkpoint is None else Path(checkpoint)
+            self._adopt(settled, *settled._train(train, dev, path))
+        return self
+
+    def parse(self, sentences: Text) -> list[list[tuple[int, str]]]:
+        """Each word's head and relation. Words count from 1, and head 0 is the root."""
+        corpus = as_corpus(sentences)
+        with progress.shown(self.verbose):
+            trees = self._parser.parse(corpus)
+        names = trees.relations.names
+        return [
+            [(head, names[relation]) for head, relation in arcs.tolist()]
+            for arcs in corpus.split(np.stack([trees.heads, trees.relations.ids], axis=1))
+        ]
+
+    def transform(self, sentences: Text) -> list[np.ndarray]:
+        """One [word, size] array per sentence: mean tag vectors, or discrete tags' probabilities."""
+        if self._parser.network.tag_vectors is not None:
+            return self.predict_proba(sentences)
+        corpus = as_corpus(sentences)
+        return corpus.split(self._parser.vectors(corpus))
+
+    @property
+    def _parser(self) -> ParsingModel:
+        return cast(ParsingModel, self._fitted)
+
+    @property
+    def _kind(self) -> str:
+        return self.representation.partition(":")[0]
+
+    def _resolve(self, corpus: Corpus) -> dict[str, Any]:
+        self._check_combination()
+        preset, own = presets.PRESETS[self.preset], _OWN_SETTINGS[self._kind]
+        defaults: dict[str, Any] = dict(preset.settings)
+        if self._kind == "vib":
+            beta = preset.discrete_beta if self.dim is None else preset.gaussian_beta
+            beta = beta if self.beta is None else self.beta
+            defaults |= {"beta": beta, "gamma": beta * preset.gamma_per_beta}
+            defaults |= {"k": DEFAULT_K} if self.dim is None else {}
+        elif "dim" in own:
+            defaults["dim"] = presets.DEFAULT_DIMENSIONS
+        elif self._kind == "pos":
+            defaults["k"] = len(views.GoldTagView.names_in(corpus))
+        elif self._kind == "tags":
+            defaults["k"] = self._source_run().token_size
+        settings = self._given_or(defaults)
+        _check_values(self.get_params() | settings)
+        if "vectors" in own and self.vectors != presets.BUILTIN:
+            source = self._pretrained("cpu")
+            settings |= {
+                "vectors": source.name,
+                "layers": source.layers,
+                "revision": source.revision,
+            }
+            if self._kind == "pca":
+                check_count("--dim", settings["dim"], 1, source.token_size)
+        return settings
+
+    def _check_combination(self) -> None:
+        run = self.representation.removeprefix("tags:")
+        if self._kind != "tags" or run in ("", "tags"):
+            check_choice("representation", self.representation, presets.REPRESENTATIONS)
+        check_choice("preset", self.preset, presets.PRESETS)
+        check_choice("likelihood", self.likelihood, presets.LIKELIHOODS)
+        if self.k is not None and self.dim is not None:
+            raise MitagsError("--k asks for discrete tags and --dim for vectors. Give only one.")
+        for name in sorted(_OWN_SETTINGS["vib"] - _OWN_SETTINGS[self._kind]):
+            if getattr(self, name) is not None:
+                flag = "--layer" if name == "layers" else "--" + name.replace("_", "-")
+                raise MitagsError(
+                    f"{flag} does nothing for --representation {self._kind}. Drop it."
+                )
+        if self.vectors == presets.BUILTIN and (self.layers or self._kind == "pca"):
+            raise MitagsError(
+                "--layer and --representation pca need frozen vectors, and the builtin ones are "
+                "trained with the parser. Name a pretrained encoder with --vectors."
+            )
+
+    def _train(
+        self, corpus: Corpus, dev: Corpus | None = None, checkpoint: Path | None = None
+    ) -> tuple[Model, Training]:
+        assert dev is not None
+        with reproducibly(self.seed, self.device, self.threads):
+            trainer = self._trainer(corpus, dev)
+            trainer.run(checkpoint, self._signature(corpus, dev))
+            terms = trainer.model.information(dev)
+        best = trainer.curves[trainer.best_epoch]
+        value = -terms["tree_surprisal"]
+        if self._kind == "vib":
+            beta = best.get("beta", self.beta)
+            value -= beta * terms["prior_kl"] + self.gamma * terms["type_kl"]  # type: ignore[operator]
+        details = {"measured_on": "dev", "epoch": trainer.best_epoch + 1, **best, **terms}
+        return trainer.model, Training("vib", value, "nats a token", details, trainer.curves)
+
+    def _trainer(self, train: Corpus, dev: Corpus) -> Trainer:
+        for corpus in (train, dev):
+            check_lengths(corpus)
+            if "vectors" in _OWN_SETTINGS[self._kind]:
+                check_forms(corpus)
+        model = self._assemble(
+            self._new_view(train), Relations.of(required_trees(train)), self.device
+        )
+        if isinstance(model.network.token_encoder, Principal):
+            sample = np.arange(len(train.ids))[:: 1 + len(train.ids) // _PCA_ROWS]
+            model.network.token_encoder.fit(model.open(train)(sample).tokens)
+        settings = self.get_params() | {"preset": presets.PRESETS[self.preset]}
+        settings |= {"beta": self.beta or 0.0, "gamma": self.gamma or 0.0}
+        return Trainer(model, Plan(**{f.name: settings[f.name] for f in fields(Plan)}), train, dev)
+
+    def _restore(self, state: State) -> Model:
+        device, saved = resolve_device(self.device), part("view", state)
+        view: views.View
+        with torch.random.fork_rng(devices=[]):
+            if self._kind == "pos":
+                view = views.GoldTagView(saved["tags"])
+            elif self._kind == "tags":
+                view = views.RunView.restore(saved, device)
+            elif self.vectors == presets.BUILTIN:
+                view = views.BuiltinView(saved["words"], saved["characters"])
+            else:
+                view = views.PretrainedView(lambda: self._pretrained(device), saved["sizes"])
+            relations = Relations(state["relations"], state["allowed_relations"])
+            model = self._assemble(view, relations, device)
+        load_weights(model.network, part("weights", state))
+        return model
+
+    def _new_view(self, train: Corpus) -> views.View:
+        if self._kind == "pos":
+            return views.GoldTagView(views.GoldTagView.names_in(train))
+        if self._kind == "tags":
+            return self._source_run()
+        if self.vectors == presets.BUILTIN:
+            return views.BuiltinView.fitted(train)
+        return views.PretrainedView.fitted(self._pretrained(self.device), train)
+
+    def _assemble(self, view: views.View, relations: Relations, device: str) -> ParsingModel:
+        network = Network(view, self._kind, self.k, self.dim, len(relations.names)).to(device)
+        exact = self.likelihood == "tree"
+        return ParsingModel(network, relations, bool(self.sample_tags), exact, self.seed, device)
+
+    def _pretrained(self, device: str) -> "PretrainedVectors":
+        from mitags.vectors.pretrained import PretrainedVectors
+
+        name = self.vectors or presets.DEFAULT_VECTORS
+        return PretrainedVectors(name, self.layers, self.revision, device)
+
+    def _source_run(self) -> views.RunView:
+        run = self.representation.removeprefix("tags:")
+        return views.RunView(registry.load(run, device=self.device))
+
+    def _signature(self, *corpora: Corpus) -> str:
+        settings = json.dumps(self._portable(self.get_params()), default=int)
+        digest = hashlib.sha256(settings.encode())
+        for corpus in corpora:
+            trees = required_trees(corpus)
+            for array in (corpus.ids, corpus.offsets, trees.heads, trees.relations.ids):
+                digest.update(array.tobytes())
+        return digest.hexdigest()
+
+
+def _check_values(settings: dict[str, Any]) -> None:
+    given = {"--" + name.replace("_", "-"): v for name, v in settings.items() if v is not None}
+    for flag, value in given.items():
+        if flag in ("--k", "--dim"):
+            check_count(flag, value, 1, MOST_CODES)
+        elif flag in ("--epochs", "--samples", "--batch-size"):
+            check_count(flag, value, 1)
+        elif flag in ("--beta", "--gamma", "--weight-decay"):
+            check_number(flag, value)
+        elif flag in ("--learning-rate", "--max-information"):
+            check_number(flag, value, positive=True)
+    if settings["max_information"]:
+        check_number("--beta, with --max-information,", settings["beta"], positive=True)

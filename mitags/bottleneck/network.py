@@ -1,0 +1,111 @@
+"""Li and Eisner's model: a view, the encoders that squeeze it into tags, and the parser."""
+
+from collections.abc import Iterator
+
+import torch
+from torch import Tensor, nn
+
+from mitags.bottleneck.parser import BiaffineParser, Scores
+from mitags.bottleneck.views import View
+from mitags.codes.distributions import Certain, Discrete, Distribution, Gaussian
+from mitags.codes.encoders import CodeHead, GaussianHead, SentenceDropout
+
+HIDDEN_SIZE, TAG_SIZE = 512, 128
+INPUT_DROPOUT, PARSER_DROPOUT = 0.25, 0.2
+
+
+class Encoder(nn.Module):
+    """One tanh layer, to a distribution over k codes or over vectors."""
+
+    def __init__(self, size: int, k: int | None, dimensions: int | None, noisy: bool) -> None:
+        super().__init__()
+        self.hidden = nn.Linear(size, HIDDEN_SIZE)
+        self.noisy = noisy
+        width = k or dimensions
+        assert width is not None
+        self.head = (CodeHead if k else GaussianHead if noisy else nn.Linear)(HIDDEN_SIZE, width)
+
+    def forward(self, vectors: Tensor) -> Distribution:
+        # Adam moves every weight about as fast, so a wide layer would soon saturate the tanh.
+        hidden = self.hidden(vectors) * min(1.0, HIDDEN_SIZE / self.hidden.in_features)
+        output = self.head(hidden.tanh())
+        if isinstance(self.head, GaussianHead):
+            return Gaussian(*output)
+        return Discrete(output) if self.noisy else Certain(output)
+
+
+class Prior(nn.Module):
+    """r(t): the outputs of an encoder with no input."""
+
+    def __init__(self, k: int | None, dimensions: int | None) -> None:
+        super().__init__()
+        self.discrete = bool(k)
+        self.location = nn.Parameter(torch.zeros(k or dimensions or 0))
+        if not k:
+            self.log_deviation = nn.Parameter(torch.zeros_like(self.location))
+
+    def forward(self) -> Discrete | Gaussian:
+        if self.discrete:
+            return Discrete(self.location.log_softmax(-1))
+        return Gaussian(self.location, self.log_deviation.exp())
+
+
+class Unchanged(nn.Module):
+    def forward(self, vectors: Tensor) -> Certain:
+        return Certain(vectors)
+
+
+class Principal(nn.Module):
+    """A fixed projection onto the leading principal components, with one scale for them all."""
+
+    axes: Tensor
+
+    def __init__(self, size: int, dimensions: int) -> None:
+        super().__init__()
+        self.register_buffer("axes", torch.zeros(size, dimensions))
+
+    def fit(self, vectors: Tensor) -> None:
+        variances, axes = torch.linalg.eigh(vectors.T.cov(correction=0))
+        kept = self.axes.shape[1]
+        self.axes.copy_(axes[:, -kept:].flip(1) / variances[-kept:].mean().sqrt())
+
+    def forward(self, vectors: Tensor) -> Certain:
+        return Certain(vectors @ self.axes)
+
+
+class Network(nn.Module):
+    """`encode` gives p(t|x), and `decode` q(y|t). Only `vib` has a prior and a type encoder."""
+
+    def __init__(
+        self, view: View, representation: str, k: int | None, dimensions: int | None, relations: int
+    ) -> None:
+        super().__init__()
+        self.view, self.is_bottleneck = view, representation == "vib"
+        self.width = k or dimensions or view.token_size
+        self.token_encoder: nn.Module = Unchanged()
+        if representation in ("vib", "mlp"):
+            self.token_encoder = Encoder(view.token_size, k, dimensions, self.is_bottleneck)
+        elif representation == "pca":
+            self.token_encoder = Principal(view.token_size, self.width)
+        if self.is_bottleneck:
+            self.type_encoder = Encoder(view.type_size, k, dimensions, noisy=True)
+            self.prior = Prior(k, dimensions)
+        # Symbols that come from outside are not dropped: each is a single non-zero value.
+        self.input_dropout = SentenceDropout(0.0 if k and not self.is_bottleneck else INPUT_DROPOUT)
+        self.tag_vectors = nn.Parameter(torch.randn(k, TAG_SIZE)) if k else None
+        self.tag_dropout = SentenceDropout(0.0 if representation == "identity" else PARSER_DROPOUT)
+        self.parser = BiaffineParser(TAG_SIZE if k else self.width, relations, PARSER_DROPOUT)
+
+    def encode(self, vectors: Tensor) -> Distribution:
+        return self.token_encoder(self.input_dropout(vectors))
+
+    def decode(self, tags: Tensor) -> Scores:
+        """`tags` is [sentence, word, width]. Nothing else of the sentence reaches the parser."""
+        if self.tag_vectors is not None:
+            tags = tags @ self.tag_vectors
+        return self.parser(self.tag_dropout(tags))
+
+    def encoder_parameters(self) -> Iterator[nn.Parameter]:
+        """θ, as against the variational distributions' φ, ψ and ξ."""
+        yield from self.view.parameters()
+        yield from self.token_encoder.parameters()

@@ -1,0 +1,67 @@
+"""A deep biaffine dependency parser (Dozat and Manning 2017), whose only input is the tags."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from mitags.bottleneck.trees import log_partition
+from mitags.codes.encoders import SentenceDropout
+
+LSTM_SIZE, LSTM_LAYERS, ARC_SIZE, LABEL_SIZE = 192, 2, 192, 48
+
+
+class Scores(NamedTuple):
+    arcs: Tensor  # [sentence, word, head] log-probabilities, with the root as head 0
+    dependents: Tensor  # [sentence, word, size], for labelling
+    heads: Tensor  # [sentence, head, size], likewise
+
+
+class BiaffineParser(nn.Module):
+    """Its batches are sentences of one length, so there is no padding to mask."""
+
+    def __init__(self, size: int, relations: int, dropout: float) -> None:
+        super().__init__()
+        self.root = nn.Parameter(torch.randn(size))
+        self.lstm = nn.LSTM(
+            size, LSTM_SIZE, LSTM_LAYERS, batch_first=True, dropout=dropout, bidirectional=True
+        )
+        self.roles = nn.Sequential(
+            SentenceDropout(dropout),
+            nn.Linear(2 * LSTM_SIZE, 2 * (ARC_SIZE + LABEL_SIZE)),
+            nn.LeakyReLU(0.1),
+            SentenceDropout(dropout),
+        )
+        self.arc = nn.Linear(ARC_SIZE, ARC_SIZE)
+        self.label = nn.Parameter(torch.zeros(LABEL_SIZE + 1, relations, LABEL_SIZE + 1))
+
+    def forward(self, tags: Tensor) -> Scores:
+        """`tags` is [sentence, word, size]."""
+        sentences, words, _ = tags.shape
+        states, _ = self.lstm(torch.cat([self.root.expand(sentences, 1, -1), tags], dim=1))
+        roles = self.roles(states).split([ARC_SIZE, ARC_SIZE, LABEL_SIZE, LABEL_SIZE], dim=-1)
+        arcs = self.arc(roles[0][:, 1:]) @ roles[1].mT
+        itself = torch.eye(words + 1, dtype=torch.bool, device=tags.device)[1:]
+        arcs = arcs.masked_fill(itself, -torch.inf).log_softmax(-1)
+        return Scores(arcs, roles[2][:, 1:], roles[3])
+
+    def labels(self, scores: Scores, heads: Tensor) -> Tensor:
+        """[sentence, word, relation] log-probabilities for the arcs from `heads`."""
+        chosen = scores.heads.gather(1, heads[..., None].expand(-1, -1, LABEL_SIZE))
+        dependent, head = (
+            nn.functional.pad(side, (0, 1), value=1.0) for side in (scores.dependents, chosen)
+        )
+        halfway = torch.tensordot(dependent, self.label, dims=1)
+        return (halfway * head[..., None, :]).sum(-1).log_softmax(-1)
+
+    def surprisal(self, scores: Scores, heads: Tensor, relations: Tensor, exact: bool) -> Tensor:
+        """[sentence] −log q(tree | tags). A relation of −1, unseen in training, costs nothing.
+
+        Each word's softmax over heads also gives weight to graphs that are no trees; `exact`
+        normalises over trees alone.
+        """
+        arcs = scores.arcs.gather(2, heads[..., None])[..., 0].sum(1)
+        if exact:
+            arcs = arcs - log_partition(scores.arcs, (heads == 0).sum(1) > 1)
+        labels = self.labels(scores, heads).gather(2, relations.clip(min=0)[..., None])[..., 0]
+        return -arcs - (labels * (relations >= 0)).sum(1)

@@ -1,0 +1,197 @@
+"""Training on equation 3 of Li and Eisner, with the checkpoint chosen on a dev set."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from torch import Tensor
+
+from mitags import progress
+from mitags.bottleneck.model import ParsingModel
+from mitags.bottleneck.presets import Preset
+from mitags.bottleneck.views import to_device
+from mitags.codes.loop import Terms, adam, load_weights, run_epoch, weights_of
+from mitags.corpus.batches import sentence_batches
+from mitags.corpus.corpus import Corpus
+from mitags.corpus.trees import required_trees
+from mitags.errors import MitagsError
+from mitags.models.directory import replaced
+from mitags.models.model import State, nest, part
+from mitags.models.storage import pack, unpack
+
+CLIP = 5.0
+# With no weight of its own, a KL term still trains r or s, so that it can be reported.
+_FITTING_WEIGHT = 1e-3
+# How fast β follows a limit on I(X;T), and how far below the limit it aims.
+_BETA_STEP, _LIMIT_MARGIN = 0.02, 0.97
+_BETA_RANGE = (1e-6, 10.0)
+
+
+@dataclass(frozen=True)
+class Plan:
+    preset: Preset
+    beta: float
+    gamma: float
+    max_information: float | None
+    epochs: int
+    samples: int
+    batch_size: int
+    learning_rate: float
+    weight_decay: float
+
+
+class Step(NamedTuple):
+    at: np.ndarray  # [sentence, word] token indices
+    temperature: float
+    weight: float  # one over the mean batch's tokens, so that every token counts alike
+
+
+class Trainer:
+    def __init__(self, model: ParsingModel, plan: Plan, train: Corpus, dev: Corpus) -> None:
+        self.model, self.plan, self.network = model, plan, model.network
+        self._train, self._dev, trees = train, dev, required_trees(train)
+        self._lookup, self._dev_lookup = model.open(train), model.open(dev)
+        self._gold = np.stack([trees.heads, model.relations.numbered(trees)])
+        self.beta = torch.tensor(plan.beta, device=model.device)
+
+        groups = [list(self.network.parameters())]
+        if plan.preset.alternates and (encoder := list(self.network.encoder_parameters())):
+            groups = [[w for w in groups[0] if all(w is not own for own in encoder)], encoder]
+        self._optimizers = [
+            adam(group, plan.learning_rate, plan.preset.adam_betas, plan.weight_decay)
+            for group in groups
+        ]
+        self.curves: list[dict[str, float]] = []
+        self._best: State = {}
+
+    def run(self, checkpoint: Path | None, signature: str) -> None:
+        """Train, and leave the network at its best epoch.
+
+        `signature` identifies the settings and the data, so that only the same run is resumed.
+        """
+        if checkpoint and checkpoint.exists():
+            self._resume(checkpoint, signature)
+        for epoch in range(len(self.curves), self.plan.epochs):
+            record = self.epoch(epoch) | self.dev_scores()
+            self.curves.append(record)
+            if self.best_epoch == epoch:
+                self._best = weights_of(self.network)
+            progress.say(
+                f"Epoch {epoch + 1}: "
+                + ", ".join(f"{name} {value:.3f}" for name, value in record.items())
+            )
+            if checkpoint:
+                with replaced(checkpoint) as draft:
+                    draft.write_bytes(pack(self._state(signature)))
+        load_weights(self.network, self._best)
+
+    @property
+    def best_epoch(self) -> int:
+        """The best dev LAS among the epochs within `max_information`, or the nearest to it."""
+
+        def merit(epoch: int) -> tuple[float, float, int]:
+            record, limit = self.curves[epoch], self.plan.max_information
+            excess = max(0.0, record["dev_prior_kl"] - limit) if limit else 0.0
+            return -excess, record["dev_las"], epoch
+
+        return max(range(len(self.curves)), key=merit)
+
+    def epoch(self, epoch: int) -> dict[str, float]:
+        """The terms' means, in nats a token. Each epoch has its own seed, so resuming is exact."""
+        rng = np.random.default_rng([self.model.seed, epoch])
+        torch.manual_seed(int(rng.integers(2**63)))
+        optimizer = self._optimizers[epoch % len(self._optimizers)]
+        self.network.train()
+        terms = run_epoch(self._terms, self._steps(epoch, optimizer, rng), optimizer, CLIP)
+        del terms["loss"]
+        return terms | ({"beta": float(self.beta)} if self.plan.max_information else {})
+
+    def dev_scores(self) -> dict[str, float]:
+        scores = self.model.attachment_scores(self._dev, self._dev_lookup)
+        if self.plan.max_information:
+            scores["prior_kl"] = self.model.information(self._dev, self._dev_lookup)["prior_kl"]
+        return {f"dev_{name}": value for name, value in scores.items()}
+
+    def _steps(
+        self, epoch: int, optimizer: torch.optim.Optimizer, rng: np.random.Generator
+    ) -> Iterator[Step]:
+        plan, preset = self.plan, self.plan.preset
+        batches = sentence_batches(self._train, plan.batch_size, preset.most_sentences, rng)
+        weight = len(batches) / len(self._train.ids)
+        for index, at in enumerate(progress.track(batches, f"Epoch {epoch + 1} of {plan.epochs}")):
+            done = (epoch + index / len(batches)) / plan.epochs
+            optimizer.param_groups[0]["lr"] = plan.learning_rate * preset.rate_factor(done)
+            yield Step(at, preset.temperature(epoch, done), weight)
+
+    def _terms(self, step: Step) -> Terms:
+        """−E log q(y|t) + β KL(p(t|x) ‖ r(t)) + γ KL(p(t|x) ‖ s(t|x̂))"""
+        network, plan, device = self.network, self.plan, self.model.device
+        seen = self._lookup(step.at)
+        codes: Any = network.encode(seen.tokens)
+        samples = plan.samples if network.is_bottleneck else 1
+        tags = codes.likeliest() if not network.is_bottleneck else self._draw(codes, step, samples)
+        heads, relations = to_device(self._gold[:, step.at], device).repeat(1, samples, 1)
+        nats = network.parser.surprisal(network.decode(tags), heads, relations, self.model.exact)
+        terms = {"tree_surprisal": nats.sum() * step.weight / samples}
+        loss = terms["tree_surprisal"]
+        if network.is_bottleneck:
+            fixed = codes._make(tensor.detach() for tensor in codes)
+            for name, other, weight in (
+                ("prior_kl", network.prior(), self.beta if plan.beta else None),
+                ("type_kl", network.type_encoder(seen.types), plan.gamma or None),
+            ):
+                divergence = (fixed if weight is None else codes).divergence(other)
+                terms[name] = divergence.sum() * step.weight
+                loss = loss + (_FITTING_WEIGHT if weight is None else weight) * terms[name]
+            if plan.max_information:
+                self._follow_limit(terms["prior_kl"].detach() / (step.weight * step.at.size))
+        return {"loss": loss, **terms}
+
+    def _draw(self, codes: Any, step: Step, samples: int) -> Tensor:
+        """[sample · sentence, word, width]"""
+        uniform = torch.rand(samples, *step.at.shape, self.network.width, device=self.model.device)
+        return codes.sample(uniform, step.temperature).flatten(0, 1)
+
+    def _follow_limit(self, information: Tensor) -> None:
+        """β is the Lagrange multiplier of the limit: it rises while the tags say too much."""
+        assert self.plan.max_information
+        excess = (information / (_LIMIT_MARGIN * self.plan.max_information) - 1).clip(max=1)
+        self.beta = (self.beta * (_BETA_STEP * excess).exp()).clip(*_BETA_RANGE)
+
+    def _state(self, signature: str) -> State:
+        state: State = {
+            "run": [signature, json.dumps(self.curves)],
+            "beta": self.beta.cpu().numpy(),
+        }
+        state |= nest("weights", weights_of(self.network)) | nest("best", self._best)
+        for number, optimizer in enumerate(self._optimizers):
+            for index, moments in optimizer.state_dict()["state"].items():
+                arrays = {name: value.cpu().numpy() for name, value in moments.items()}
+                state |= nest(f"adam.{number}.{index}", arrays)
+        return state
+
+    def _resume(self, checkpoint: Path, signature: str) -> None:
+        try:
+            state = unpack(checkpoint.read_bytes())
+        except SafetensorError:
+            raise MitagsError(f"{checkpoint} is damaged. Start again with --force.") from None
+        if state["run"][0] != signature:
+            raise MitagsError(
+                f"{checkpoint} comes from other settings or data. "
+                "Repeat the first command with --resume, or start again with --force."
+            )
+        self.curves, self._best = json.loads(state["run"][1]), part("best", state)
+        self.beta = torch.tensor(state["beta"], device=self.model.device)
+        load_weights(self.network, part("weights", state))
+        for number, optimizer in enumerate(self._optimizers):
+            saved = optimizer.state_dict()
+            for key, array in part(f"adam.{number}", state).items():
+                index, name = key.split(".")
+                saved["state"].setdefault(int(index), {})[name] = torch.tensor(array)
+            optimizer.load_state_dict(saved)
+        progress.say(f"Resuming after epoch {len(self.curves)}.")

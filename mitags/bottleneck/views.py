@@ -1,0 +1,212 @@
+"""What the token and type encoders see of each word."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple, Self, TypeAlias
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from mitags.codes.encoders import CharacterReader, SentenceDropout, alphabet_of, spell_out
+from mitags.corpus.corpus import UNLABELLED, Corpus, Vocabulary
+from mitags.errors import MitagsError
+from mitags.models.model import State, nest, part
+from mitags.models.registry import revive
+from mitags.models.storage import Saved
+from mitags.models.tagger import Tagger
+
+if TYPE_CHECKING:
+    from mitags.vectors.pretrained import PretrainedVectors
+
+
+class Seen(NamedTuple):
+    """[sentence, word, size] vectors: in context, and free of it."""
+
+    tokens: Tensor
+    types: Tensor
+
+
+# From [sentence, word] token indices into one corpus, on the host.
+Lookup: TypeAlias = Callable[[np.ndarray], Seen]
+
+
+class View(nn.Module, ABC):
+    token_size: int
+    type_size: int
+
+    @abstractmethod
+    def open(self, corpus: Corpus, device: str) -> Lookup:
+        """Put what is needed of a corpus on the device."""
+
+    @abstractmethod
+    def description(self) -> State:
+        """What `restore` needs, besides the weights."""
+
+
+def to_device(array: np.ndarray, device: str) -> Tensor:
+    return torch.from_numpy(array).to(device, non_blocking=True)
+
+
+class Standardiser(nn.Module):
+    """Gives each dimension mean 0 and deviation 1 over the vectors that it was fitted to."""
+
+    MOST_ROWS = 20_000
+
+    mean: Tensor
+    scale: Tensor
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(size))
+        self.register_buffer("scale", torch.ones(size))
+
+    def fit(self, vectors: np.ndarray) -> None:
+        sample = torch.from_numpy(vectors[:: 1 + len(vectors) // self.MOST_ROWS]).float()
+        self.mean.copy_(sample.mean(0))
+        self.scale.copy_(1 / (sample.std(0, correction=0) + 1e-4))
+
+    def forward(self, vectors: Tensor) -> Tensor:
+        return vectors.float().sub_(self.mean).mul_(self.scale)
+
+
+class PretrainedView(View):
+    """A frozen encoder's layers, and its embedding layer as the type view."""
+
+    def __init__(self, source: Callable[[], "PretrainedVectors"], sizes: Sequence[int]) -> None:
+        super().__init__()
+        self._open_source = source  # not until it is needed, so that a run loads without it
+        self.token_size, self.type_size = map(int, sizes)
+        self.tokens, self.types = Standardiser(self.token_size), Standardiser(self.type_size)
+
+    @classmethod
+    def fitted(cls, source: "PretrainedVectors", corpus: Corpus) -> Self:
+        types = source.types(corpus.vocabulary)
+        view = cls(lambda: source, (source.token_size, types.shape[1]))
+        view.tokens.fit(source.tokens(corpus))
+        view.types.fit(types)
+        return view
+
+    def open(self, corpus: Corpus, device: str) -> Lookup:
+        tokens = to_device(self._source.tokens(corpus), device)
+        types = to_device(self._source.types(corpus.vocabulary), device)
+        return lambda at: Seen(
+            self.tokens(tokens[to_device(at, device)]),
+            self.types(types[to_device(corpus.ids[at], device)]),
+        )
+
+    def description(self) -> State:
+        return {"sizes": np.array([self.token_size, self.type_size])}
+
+    @cached_property
+    def _source(self) -> "PretrainedVectors":
+        return self._open_source()
+
+
+class BuiltinView(View):
+    """Word vectors and characters as the type view, and a BiLSTM over them. Trained with the rest."""
+
+    WORD_SIZE, CHARACTER_SIZE, LSTM_SIZE = 100, 50, 150
+    DROPOUT = 0.3
+
+    def __init__(self, words: list[str], characters: list[str]) -> None:
+        super().__init__()
+        self._words, self._alphabet = Vocabulary(words), Vocabulary(characters)
+        self.type_size = self.WORD_SIZE + 2 * self.CHARACTER_SIZE
+        self.token_size = self.type_size + 2 * self.LSTM_SIZE
+        self.vectors = nn.Embedding(len(words) + 1, self.WORD_SIZE)
+        nn.init.normal_(self.vectors.weight, std=0.1)
+        self.reader = CharacterReader(len(characters), self.CHARACTER_SIZE)
+        self.lstm = nn.LSTM(self.type_size, self.LSTM_SIZE, batch_first=True, bidirectional=True)
+        self.dropout = SentenceDropout(self.DROPOUT)
+
+    @classmethod
+    def fitted(cls, corpus: Corpus) -> Self:
+        """Words seen once are left to the unknown vector, which learns from them."""
+        known = [corpus.vocabulary[word] for word in np.flatnonzero(corpus.counts > 1)]
+        return cls(known, alphabet_of(corpus.vocabulary).words)
+
+    def open(self, corpus: Corpus, device: str) -> Lookup:
+        characters, lengths = spell_out(corpus.vocabulary, self._alphabet)
+        order = np.argsort(-lengths, kind="stable")  # the reader wants the longest word first
+        place = np.argsort(order)[corpus.ids]
+        rows = to_device(self._words.find(corpus.vocabulary)[order] + 1, device)
+        spellings, host_lengths = to_device(characters[order], device), lengths[order]
+
+        def look_up(at: np.ndarray) -> Seen:
+            distinct, word_of = np.unique(place[at], return_inverse=True)
+            words = to_device(distinct, device)
+            spelled = self.reader(spellings[words], torch.from_numpy(host_lengths[distinct]))
+            table = torch.cat([self.vectors(rows[words]), spelled], dim=1)
+            types = nn.functional.embedding(to_device(word_of.reshape(at.shape), device), table)
+            states, _ = self.lstm(self.dropout(types))
+            return Seen(torch.cat([types, states], dim=-1), types.detach())
+
+        return look_up
+
+    def description(self) -> State:
+        return {"words": self._words.words, "characters": self._alphabet.words}
+
+
+class _OneHotView(View):
+    @abstractmethod
+    def symbols(self, corpus: Corpus) -> np.ndarray:
+        """Each token's symbol; −1 stands for an unknown one, and gives zeros."""
+
+    def open(self, corpus: Corpus, device: str) -> Lookup:
+        symbols, every = self.symbols(corpus), torch.arange(self.token_size, device=device)
+
+        def look_up(at: np.ndarray) -> Seen:
+            vectors = (to_device(symbols[at], device)[..., None] == every).float()
+            return Seen(vectors, vectors)
+
+        return look_up
+
+
+class GoldTagView(_OneHotView):
+    def __init__(self, names: list[str]) -> None:
+        super().__init__()
+        self._names = Vocabulary(names)
+        self.token_size = self.type_size = len(names)
+
+    @staticmethod
+    def names_in(corpus: Corpus) -> list[str]:
+        if corpus.gold is None:
+            raise MitagsError(
+                "--representation pos parses from gold tags, and this text has none. "
+                "Give tagged text, or use another representation."
+            )
+        return corpus.gold.names
+
+    def symbols(self, corpus: Corpus) -> np.ndarray:
+        rows = np.append(self._names.find(self.names_in(corpus)), UNLABELLED)
+        assert corpus.gold is not None
+        return rows[corpus.gold.ids]
+
+    def description(self) -> State:
+        return {"tags": self._names.words}
+
+
+class RunView(_OneHotView):
+    """Another run's codes. That run is saved inside this one."""
+
+    def __init__(self, tagger: Tagger) -> None:
+        super().__init__()
+        if tagger.settings_["k"] is None:
+            raise MitagsError("tags:RUN needs a run with discrete codes, and this one has vectors.")
+        self._tagger = tagger
+        self.token_size = self.type_size = tagger.settings_["k"]
+
+    @classmethod
+    def restore(cls, state: State, device: str) -> Self:
+        method, version, settings = json.loads(state["about"][0])
+        return cls(revive(Saved(method, version, settings, part("run", state)), device))
+
+    def symbols(self, corpus: Corpus) -> np.ndarray:
+        return self._tagger._tag(corpus).codes
+
+    def description(self) -> State:
+        *about, state = self._tagger._saved()
+        return {"about": [json.dumps(about)], **nest("run", state)}

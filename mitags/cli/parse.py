@@ -1,0 +1,28 @@
+"""`mitags parse`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from mitags.cli import options
+from mitags.cli.base import Command, write
+
+if TYPE_CHECKING:
+    from mitags.corpus.reading import Reader
+
+
+@click.command(cls=Command)
+@options.run_argument
+@click.argument("corpus", nargs=-1, required=True)
+@options.reading()
+@options.out_file
+@options.device()
+def parse(
+    run: Path, corpus: tuple[str, ...], reader: "Reader", out: Path | None, force: bool, device: str
+) -> None:
+    """Parse text with a run of `mitags vib`, into CoNLL-U. - is standard input."""
+    from mitags.experiments.parsing import load_parser, parse_sentences
+
+    options.check_out_file(out, force)
+    write(parse_sentences(load_parser(run, device), reader.sentences(corpus)), out)

@@ -1,0 +1,130 @@
+"""`mitags vib`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mitags import progress
+from mitags.bottleneck import presets
+from mitags.cli import options
+from mitags.cli.base import Command
+
+if TYPE_CHECKING:
+    from mitags.corpus.reading import Reader
+    from mitags.experiments.parsing import Splits
+
+treebank = options.stack(
+    click.argument("train", nargs=-1),
+    click.option(
+        "--dev",
+        multiple=True,
+        metavar="FILE",
+        help="Chooses the epoch.  [default: held out of TRAIN]",
+    ),
+    click.option("--test", multiple=True, metavar="FILE", help="Scored.  [default: the dev set]"),
+    click.option("--max-length", type=int, help="Leave longer sentences out of every split."),
+    options.reading(),
+)
+
+parser_settings = options.stack(
+    click.option(
+        "--vectors",
+        metavar="NAME",
+        help="A Hugging Face encoder's name or folder, or builtin.  "
+        "[default: multilingual BERT; builtin for the demo]",
+    ),
+    click.option(
+        "--layer",
+        "layers",
+        type=options.Several(int),
+        metavar="N[,N...]",
+        help="The encoder's layers.  [default: 4,6,8 of 12]",
+    ),
+    click.option(
+        "--preset",
+        type=click.Choice(list(presets.PRESETS)),
+        help="paper has Li and Eisner's settings.  [default: default]",
+    ),
+    click.option(
+        "--likelihood",
+        type=click.Choice(presets.LIKELIHOODS),
+        help="A softmax over each word's heads, or the exact one over trees.  [default: heads]",
+    ),
+    click.option("--epochs", type=int, help="Passes over the training set."),
+    click.option("--batch-size", type=int, help="Words in a step."),
+)
+
+
+def read_splits(reader: "Reader", quiet: bool, settings: dict[str, Any]) -> "Splits":
+    """Takes the treebank's files out of `settings`, and gives the demo its own defaults."""
+    from mitags.corpus import demo
+    from mitags.experiments.parsing import Splits
+
+    files = [settings.pop(split) for split in ("train", "dev", "test")]
+    splits = Splits.read(reader, *files, settings["max_length"])
+    with progress.shown(not quiet):
+        if not files[0]:
+            progress.say(f"No treebank was given, so this is {demo.NAME}.")
+            settings["vectors"] = settings["vectors"] or presets.BUILTIN
+            if settings["preset"] != "paper" and settings["epochs"] is None:
+                settings["epochs"] = presets.DEMO_EPOCHS
+        held_out = ", held out of training" if files[0] and not files[1] else ""
+        progress.say(
+            f"Read {len(splits.train):,} training sentences "
+            f"and {len(splits.dev):,} for dev{held_out}."
+        )
+    return splits
+
+
+@click.command(cls=Command)
+@treebank
+@click.option("--k", type=int, help="The number of discrete tags.  [default: 64]")
+@click.option("--dim", type=int, help="Gaussian tags of this size, in place of discrete ones.")
+@click.option("--beta", type=float, help="The weight on I(X;T): more gives coarser tags.")
+@click.option("--gamma", type=float, help="The weight on what a tag takes from its context.")
+@click.option(
+    "--max-information", type=float, metavar="NATS", help="Move beta to keep I(X;T) under this."
+)
+@click.option(
+    "--representation",
+    default="vib",
+    show_default=True,
+    metavar="|".join(presets.REPRESENTATIONS),
+    help="What the parser sees.",
+)
+@parser_settings
+@click.option("--samples", type=int, help="Draws of the tags in a step.")
+@click.option(
+    "--sample-tags/--likeliest-tags", default=None, help="Which tags to use after training."
+)
+@click.option("--learning-rate", type=float, help="Adam's learning rate.")
+@click.option("--weight-decay", type=float, help="The L2 penalty.")
+@click.option("--resume", is_flag=True, help="Continue the unfinished run at --out.")
+@options.training
+def vib(
+    reader: "Reader",
+    out: Path | None,
+    force: bool,
+    resume: bool,
+    quiet: bool,
+    no_report: bool,
+    **settings: Any,
+) -> None:
+    """Learn tags that keep what a parser needs, from a treebank.
+
+    With no TRAIN files this runs on a synthetic demo.
+    """
+    from mitags.bottleneck.bottleneck import Bottleneck
+    from mitags.cli.training import close, prepare
+    from mitags.experiments.parsing import train_parser
+
+    if resume and not out:
+        raise click.UsageError("--resume needs the --out of the run to continue.")
+    out = prepare(settings["device"], out, force, settings["train"], "vib")
+    wanted_vectors = settings["vectors"]
+    splits = read_splits(reader, quiet, settings)
+    if settings["representation"].startswith(("pos", "tags:")):
+        settings["vectors"] = wanted_vectors
+    tagger = Bottleneck(**options.given(**settings), verbose=not quiet)
+    close(train_parser(tagger, splits, out, force, resume, not no_report), out)

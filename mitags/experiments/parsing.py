@@ -1,0 +1,109 @@
+"""The job behind `mitags vib`, and parsing files with its result."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import compress
+from pathlib import Path
+from typing import Self
+
+from mitags.bottleneck.bottleneck import Bottleneck
+from mitags.corpus import demo
+from mitags.corpus.conll import DEPREL, HEAD
+from mitags.corpus.corpus import Corpus
+from mitags.corpus.files import PathLike, describe
+from mitags.corpus.reading import Reader
+from mitags.corpus.sentence import Sentence
+from mitags.corpus.trees import build_treebank, held_out, within_length
+from mitags.corpus.writing import Edit, edit_conllu
+from mitags.errors import MitagsError
+from mitags.experiments.runs import Outcome, measure, write_run
+from mitags.experiments.tagging import chunks
+from mitags.models.directory import CHECKPOINT_FILE, partial_path, staged
+from mitags.models.registry import load
+
+
+@dataclass(frozen=True)
+class Splits:
+    """A treebank's parts. `scored` is the test set, else the dev set, with its original lines."""
+
+    train: Corpus
+    dev: Corpus
+    scored: list[Sentence]
+    scored_name: str
+
+    @classmethod
+    def read(
+        cls,
+        reader: Reader,
+        train: Sequence[PathLike],
+        dev: Sequence[PathLike],
+        test: Sequence[PathLike],
+        max_length: int | None,
+    ) -> Self:
+        """With no files at all, the demo."""
+        if not train and (dev or test):
+            raise MitagsError("--dev and --test need a training set. Name its files first.")
+        if not train:
+            parts = [list(demo.demo_sentences(split)) for split in demo.SPLITS]
+            name = f"the test set of {demo.NAME}"
+        else:
+            parts = [list(reader.sentences(paths)) for paths in (train, dev, test)]
+            name = (
+                describe(test or dev) if test or dev else f"sentences held out of {describe(train)}"
+            )
+        if not parts[1]:
+            held = held_out(len(parts[0]))
+            parts[:2] = list(compress(parts[0], ~held)), list(compress(parts[0], held))
+        parts[2] = parts[2] or parts[1]
+        kept = [within_length(corpus, max_length) for corpus in map(build_treebank, parts)]
+        cut = [list(compress(*pair)) for pair in zip(parts, kept, strict=True)]
+        return cls(build_treebank(cut[0]), build_treebank(cut[1]), cut[2], name)
+
+
+def train_parser(
+    tagger: Bottleneck,
+    splits: Splits,
+    out: Path,
+    force: bool = False,
+    resume: bool = False,
+    report: bool = True,
+) -> Outcome:
+    corpus = build_treebank(splits.scored)
+    with staged(out, force, resume) as work:
+        started = time.perf_counter()
+        tagger.fit(splits.train, splits.dev, checkpoint=partial_path(out) / CHECKPOINT_FILE)
+        model = tagger._parser
+        tagging = model.tag(corpus) if tagger.settings_["k"] else None
+        parsed = edit_conllu(_edits(tagger, splits.scored, corpus))
+        (work / "parsed.conllu").write_text("".join(parsed), "utf-8", newline="")
+        metrics = {
+            "corpus": splits.scored_name,
+            **model.attachment_scores(corpus),
+            "information": model.information(corpus),
+            **measure(tagger, corpus, tagging, time.perf_counter() - started),
+        }
+        return write_run(work, tagger, corpus, tagging, metrics, report)
+
+
+def load_parser(run: Path, device: str) -> Bottleneck:
+    tagger = load(run, device=device)
+    if not isinstance(tagger, Bottleneck):
+        raise MitagsError(
+            f"{run} has tags but no parser. Give a run of `mitags vib`, "
+            f"or train one with `mitags vib --representation tags:{run}`."
+        )
+    return tagger
+
+
+def parse_sentences(tagger: Bottleneck, sentences: Iterable[Sentence]) -> Iterator[str]:
+    """CoNLL-U in which only HEAD and DEPREL are new."""
+    return edit_conllu(edit for chunk in chunks(sentences) for edit in _edits(tagger, *chunk))
+
+
+def _edits(
+    tagger: Bottleneck, sentences: list[Sentence], corpus: Corpus
+) -> Iterator[tuple[Sentence, Edit]]:
+    for sentence, arcs in zip(sentences, tagger.parse(corpus), strict=True):
+        heads, relations = zip(*arcs, strict=True)
+        yield sentence, {HEAD: list(map(str, heads)), DEPREL: relations}

@@ -1,0 +1,50 @@
+"""Words as an encoder's pieces, and long sentences as windows that it can take."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+
+class Window(NamedTuple):
+    """The encoder reads the words in `seen`, and the vectors of those in `kept` are used."""
+
+    seen: slice
+    kept: slice
+
+
+def word_pieces(tokenizer: Any, words: Sequence[str], most: int) -> list[list[int]]:
+    """From one to `most` pieces for each word, none of them a control piece such as `[SEP]`."""
+    unknown = tokenizer.unk_token_id or 0
+    control = set(tokenizer.all_special_ids)
+    encoded = tokenizer(
+        [[word] for word in words], is_split_into_words=True, add_special_tokens=False
+    )
+    return [
+        [unknown if piece in control else piece for piece in pieces[:most]] or [unknown]
+        for pieces in encoded["input_ids"]
+    ]
+
+
+def added_pieces(tokenizer: Any) -> tuple[list[int], list[int]]:
+    """The pieces that the encoder expects before and after a sentence."""
+    probe = tokenizer(["a"], is_split_into_words=True)
+    own = [index for index, word in enumerate(probe.word_ids()) if word is not None]
+    return probe["input_ids"][: own[0]], probe["input_ids"][own[-1] + 1 :]
+
+
+def windows(sizes: Sequence[int], room: int) -> Iterator[Window]:
+    """Windows of at most `room` pieces, cut between words, that keep each word exactly once.
+
+    A sentence that does not fit is kept half a window at a time, with context on both sides.
+    No word may have more than `room // 2` pieces.
+    """
+    edges = np.cumsum([0, *sizes])
+    core = room if edges[-1] <= room else room // 2
+    margin, start = (room - core) // 2, 0
+    while start < len(sizes):
+        stop = int(np.searchsorted(edges, edges[start] + core, "right")) - 1
+        first = int(np.searchsorted(edges, edges[start] - margin))
+        last = int(np.searchsorted(edges, edges[stop] + margin, "right")) - 1
+        yield Window(slice(first, last), slice(start, stop))
+        start = stop
