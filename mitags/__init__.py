@@ -3,8 +3,9 @@
 The public API is `__all__`. It is imported on first use, so that the command line starts quickly.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from mitags.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from mitags.bottleneck.bottleneck import Bottleneck
@@ -28,23 +29,14 @@ __all__ = [
     "read_corpus",
 ]
 
-_HOMES = {
-    "Bottleneck": "bottleneck.bottleneck",
-    "Corpus": "corpus.corpus",
-    "Inducer": "induction.inducer",
-    "MitagsError": "errors",
-    "Tagger": "models.tagger",
-    "evaluate": "metrics.tagging",
-    "load": "models.registry",
-    "read_corpus": "corpus.reading",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'mitags' has no attribute {name!r}")
-    return getattr(import_module(f"mitags.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+__getattr__, __dir__ = lazy_exports(
+    __name__,
+    Bottleneck="bottleneck.bottleneck",
+    Corpus="corpus.corpus",
+    Inducer="induction.inducer",
+    MitagsError="errors",
+    Tagger="models.tagger",
+    evaluate="metrics.tagging",
+    load="models.registry",
+    read_corpus="corpus.reading",
+)

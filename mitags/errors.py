@@ -9,6 +9,11 @@ class MitagsError(ValueError):
     """Bad input or settings. The message names the cause and the remedy."""
 
 
+def flag(setting: str) -> str:
+    """A setting as the command line spells it."""
+    return "--layer" if setting == "layers" else "--" + setting.replace("_", "-")
+
+
 def check_choice(setting: str, value: object, choices: Collection[str]) -> None:
     if value not in choices:
         raise MitagsError(f"Unknown {setting} {value!r}. Choose from: {', '.join(choices)}.")

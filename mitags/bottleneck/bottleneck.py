@@ -1,6 +1,5 @@
 """Tags that keep what a parser needs (Li and Eisner 2019)."""
 
-import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -20,7 +19,7 @@ from mitags.corpus.corpus import Corpus, Text, as_corpus
 from mitags.corpus.files import PathLike
 from mitags.corpus.trees import check_forms, required_trees, split_for_parsing
 from mitags.devices import resolve_device
-from mitags.errors import MitagsError, check_choice, check_count, check_number
+from mitags.errors import MitagsError, check_choice, check_count, check_number, flag
 from mitags.models import registry
 from mitags.models.model import Model, State, Training, part
 from mitags.models.tagger import DEFAULT_K, MOST_CODES, Tagger
@@ -85,7 +84,6 @@ class Bottleneck(Tagger):
     max_length: int | None = None
 
     method: ClassVar[str] = "vib"
-    supervised: ClassVar[bool] = True
 
     def fit(
         self, sentences: Text, dev: Corpus | None = None, *, checkpoint: PathLike | None = None
@@ -147,11 +145,7 @@ class Bottleneck(Tagger):
         _check_values(self.get_params() | settings)
         if "vectors" in own and self.vectors != presets.BUILTIN:
             source = self._pretrained("cpu")
-            settings |= {
-                "vectors": source.name,
-                "layers": source.layers,
-                "revision": source.revision,
-            }
+            settings |= source.settings
             if self._kind == "pca":
                 check_count("--dim", settings["dim"], 1, source.token_size)
         return settings
@@ -166,9 +160,8 @@ class Bottleneck(Tagger):
             raise MitagsError("--k asks for discrete tags and --dim for vectors. Give only one.")
         for name in sorted(_OWN_SETTINGS["vib"] - _OWN_SETTINGS[self._kind]):
             if getattr(self, name) is not None:
-                flag = "--layer" if name == "layers" else "--" + name.replace("_", "-")
                 raise MitagsError(
-                    f"{flag} does nothing for --representation {self._kind}. Drop it."
+                    f"{flag(name)} does nothing for --representation {self._kind}. Drop it."
                 )
         if self.vectors == presets.BUILTIN and (self.layers or self._kind == "pca"):
             raise MitagsError(
@@ -249,25 +242,21 @@ class Bottleneck(Tagger):
         return views.RunView(registry.load(run, device=self.device))
 
     def _signature(self, *corpora: Corpus) -> str:
-        settings = json.dumps(self._portable(self.get_params()), default=int)
-        digest = hashlib.sha256(settings.encode())
-        for corpus in corpora:
-            trees = required_trees(corpus)
-            for array in (corpus.ids, corpus.offsets, trees.heads, trees.relations.ids):
-                digest.update(array.tobytes())
-        return digest.hexdigest()
+        settings = self._portable(self.get_params())
+        return json.dumps([settings, *map(Corpus.digest, corpora)], default=int)
 
 
 def _check_values(settings: dict[str, Any]) -> None:
-    given = {"--" + name.replace("_", "-"): v for name, v in settings.items() if v is not None}
-    for flag, value in given.items():
-        if flag in ("--k", "--dim"):
-            check_count(flag, value, 1, MOST_CODES)
-        elif flag in ("--epochs", "--samples", "--batch-size"):
-            check_count(flag, value, 1)
-        elif flag in ("--beta", "--gamma", "--weight-decay"):
-            check_number(flag, value)
-        elif flag in ("--learning-rate", "--max-information"):
-            check_number(flag, value, positive=True)
+    for name, value in settings.items():
+        if value is None:
+            continue
+        if name in ("k", "dim"):
+            check_count(flag(name), value, 1, MOST_CODES)
+        elif name in ("epochs", "samples", "batch_size"):
+            check_count(flag(name), value, 1)
+        elif name in ("beta", "gamma", "weight_decay"):
+            check_number(flag(name), value)
+        elif name in ("learning_rate", "max_information"):
+            check_number(flag(name), value, positive=True)
     if settings["max_information"]:
         check_number("--beta, with --max-information,", settings["beta"], positive=True)

@@ -8,10 +8,12 @@ from mitags.cli.evaluate import evaluate
 from mitags.cli.induce import induce
 from mitags.cli.parse import parse
 from mitags.cli.tag import tag
+from mitags.cli.baseline import baseline
+from mitags.cli.compare import compare
 from mitags.cli.vib import vib
 
 
-@click.group(cls=Group, commands=[induce, vib, tag, parse, evaluate])
+@click.group(cls=Group, commands=[induce, baseline, vib, compare, tag, parse, evaluate])
 @click.version_option(__version__, prog_name="mitags")
 def main() -> None:
     """Learn part-of-speech-like tags for any language.

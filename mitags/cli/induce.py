@@ -40,6 +40,5 @@ def induce(corpus: tuple[str, ...], **settings: Any) -> None:
     Gold tags, if there are any, are used only for the scores and the default --k.
     """
     from mitags.cli.training import train
-    from mitags.induction.inducer import Inducer
 
-    train(Inducer, settings["objective"], corpus, **settings)
+    train("induce", settings["objective"], corpus, **settings)

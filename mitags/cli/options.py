@@ -85,19 +85,38 @@ seed = click.option("--seed", type=int, default=0, show_default=True, help="The 
 threads = click.option("--threads", type=int, help="CPU threads.  [default: all]")
 quiet = click.option("--quiet", is_flag=True, help="Show no progress.")
 
+layers = click.option(
+    "--layer",
+    "layers",
+    type=Several(int),
+    metavar="N[,N...]",
+    help="The layers of --vectors to use.  [default: 4,6,8 of 12]",
+)
+out_directory = click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="The folder to write.  [default: a new one under runs/]",
+)
+
 training = stack(
-    click.option(
-        "--out",
-        type=click.Path(path_type=Path),
-        metavar="DIR",
-        help="The run directory to write.  [default: a new one under runs/]",
-    ),
+    out_directory,
     seed,
     device(),
     threads,
     click.option("--force", is_flag=True, help="Replace an existing run."),
     quiet,
     click.option("--no-report", is_flag=True, help="Write no report.html."),
+)
+
+experiment = stack(
+    out_directory,
+    seed,
+    device(),
+    click.option("--threads", type=int, help="Runs at a time.  [default: one for each core]"),
+    click.option("--force/--resume", help="Redo the runs that --out holds.  [default: resume]"),
+    quiet,
+    click.option("--no-report", is_flag=True, help="Draw no plot."),
 )
 
 out_file = stack(

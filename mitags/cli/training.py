@@ -16,7 +16,7 @@ from mitags.corpus.reading import Reader
 from mitags.devices import resolve_device
 from mitags.experiments.runs import Outcome, train_run
 from mitags.models.directory import check_target, partial_path
-from mitags.models.tagger import Tagger
+from mitags.models.registry import create
 from mitags.report import terminal
 from mitags.report.escaping import for_terminal
 
@@ -24,7 +24,7 @@ _CODES_SHOWN = 20
 
 
 def train(
-    method: type[Tagger],
+    method: str,
     label: str,
     paths: Sequence[str],
     reader: Reader,
@@ -35,7 +35,7 @@ def train(
     no_report: bool,
     **settings: Any,
 ) -> None:
-    tagger = method(**given(**settings), verbose=not quiet)
+    tagger = create(method, given(**settings, verbose=not quiet))
     out = prepare(tagger.device, out, force, paths, label)
     with progress.shown(not quiet):
         corpus = read(paths, reader)
@@ -62,10 +62,15 @@ def read(paths: Sequence[str], reader: Reader) -> Corpus:
     return corpus
 
 
+def name_of(paths: Sequence[str]) -> str:
+    if not paths:
+        return "synthetic-demo"
+    return "stdin" if paths[0] == STDIN else Path(paths[0]).name.partition(".")[0] or "corpus"
+
+
 def fresh_path(paths: Sequence[str], label: str) -> Path:
     """`runs/CORPUS-LABEL`, with a number if that is taken."""
-    first = "demo" if not paths else "stdin" if paths[0] == STDIN else Path(paths[0]).name
-    name = re.sub(r"[^\w-]+", "-", f"{first.partition('.')[0]}-{label}").strip("-")
+    name = re.sub(r"[^\w-]+", "-", f"{name_of(paths)}-{label}").strip("-")
     choices = (Path("runs", name if number == 1 else f"{name}-{number}") for number in count(1))
     return next(path for path in choices if not path.exists() and not partial_path(path).exists())
 

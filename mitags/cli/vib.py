@@ -34,13 +34,7 @@ parser_settings = options.stack(
         help="A Hugging Face encoder's name or folder, or builtin.  "
         "[default: multilingual BERT; builtin for the demo]",
     ),
-    click.option(
-        "--layer",
-        "layers",
-        type=options.Several(int),
-        metavar="N[,N...]",
-        help="The encoder's layers.  [default: 4,6,8 of 12]",
-    ),
+    options.layers,
     click.option(
         "--preset",
         type=click.Choice(list(presets.PRESETS)),

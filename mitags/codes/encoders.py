@@ -61,6 +61,12 @@ class FeatureEncoder(nn.Module):
         return nn.functional.embedding(features, self.scores).sum(1).log_softmax(-1)
 
 
+def side_by_side(columns: list[np.ndarray]) -> Tensor:
+    """[item, column] features, renumbered so that no two columns share an index."""
+    starts = np.cumsum([0, *(column.max() + 1 for column in columns[:-1])])
+    return torch.from_numpy(np.stack(columns, axis=1) + starts)
+
+
 class Words(NamedTuple):
     """Some word types, the longest first.
 

@@ -59,3 +59,28 @@ VARIATIONAL = Objective(
     means=lambda word, context: (word.exp().mean(0), cross_entropy(word, context)),
     bound=lambda marginal, conditional: entropy(marginal) - conditional,
 )
+
+
+def _agreement(word: Tensor, context: Tensor) -> Tensor:
+    """[token] f(x, y) = log Σ_z q(z|y) p(z|x), the critic of the two contrastive bounds."""
+    return _finite(word + context).logsumexp(1)
+
+
+def _contrast(word: Tensor, context: Tensor) -> tuple[Tensor]:
+    batch = word.exp().mean(0).clip(min=1e-30).log()
+    return ((_agreement(word, context) - _agreement(batch, context)).mean(),)
+
+
+# InfoNCE: mean f(xᵢ, yᵢ) − log meanⱼ exp f(xᵢ, yⱼ). The negatives are the batch's own words, so
+# its value over a corpus is a mean over batches.
+INFONCE = Objective(means=_contrast, bound=lambda mean: mean)
+
+# Donsker-Varadhan, as in MINE: mean f(xᵢ, yᵢ) − log meanᵢⱼ exp f(xᵢ, yⱼ).
+MINE = Objective(
+    means=lambda word, context: (
+        _agreement(word, context).mean(),
+        word.exp().mean(0),
+        context.exp().mean(0),
+    ),
+    bound=lambda joint, word, context: joint - (word @ context).log(),
+)

@@ -1,5 +1,6 @@
 """A corpus as flat integer arrays."""
 
+import hashlib
 import unicodedata
 from array import array
 from collections.abc import Iterable, Iterator
@@ -98,12 +99,23 @@ class Corpus:
             self.tree_fault,
         )
 
+    def digest(self) -> str:
+        """Differs between corpora whose words, tags or trees differ."""
+        arrays, names = [self.ids, self.offsets], [self.vocabulary]
+        for labels in (self.gold, self.trees and self.trees.relations):
+            arrays += [labels.ids] if labels else []
+            names += [labels.names] if labels else []
+        digest = hashlib.sha256(ascii(names).encode())
+        for values in arrays + ([self.trees.heads] if self.trees else []):
+            digest.update(values.tobytes())
+        return digest.hexdigest()
+
     def unlabelled(self) -> "Corpus":
         return Corpus(self.ids, self.offsets, self.vocabulary)
 
     def neighbours(self, values: np.ndarray, distance: int, boundary: int) -> np.ndarray:
         """For each token, the value `distance` tokens on, or `boundary` outside its sentence."""
-        shifted = np.roll(values, -distance)
+        shifted = np.roll(values, -distance, axis=0)
         starts, ends, lengths = self.offsets[:-1], self.offsets[1:], self.lengths
         for step in range(abs(distance)):
             edge = ends - 1 - step if distance > 0 else starts + step

@@ -47,6 +47,12 @@ FEATURES: dict[str, Callable[[str], str]] = {
     "ending2": _ending(2),
     "ending3": _ending(3),
     "stem": stem,
+    "word": str,
+    "lower": str.lower,
+    "capital": lambda word: str(word[0].isupper()),
+    "hyphen": lambda word: str("-" in word),
+    "digit": lambda word: str(any(map(str.isdigit, word))),
+    "punctuation": lambda word: str(shape(word) == "punctuation"),
 }
 
 

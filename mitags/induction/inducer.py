@@ -70,7 +70,7 @@ class Inducer(Tagger):
         return self.epochs != 0
 
     def _train(self, corpus: Corpus) -> tuple[Model, Training]:
-        from mitags.search.recipe import search
+        from mitags.search.recipe import HARD_FORMS, search
 
         capitals = true_capitals(corpus) if self.fold_case else None
         if capitals is not None:
@@ -78,7 +78,8 @@ class Inducer(Tagger):
             self._check_enough_types(self._k, corpus, " once first words are lower-cased")
         found = None
         if self.start == "search":
-            found = softmax(search(corpus, self.objective, self._k, self.seed))
+            context = HARD_FORMS[self.objective](corpus)
+            found = softmax(search(corpus, context, self._k, self.seed))
         if found is not None and not self.epochs:
             probabilities, training = found, self._search_record(corpus, found.argmax(1))
         else:

@@ -12,10 +12,11 @@ from mitags.codes.encoders import (
     FeatureEncoder,
     Words,
     alphabet_of,
+    side_by_side,
     spell_out,
 )
 from mitags.corpus.corpus import Corpus
-from mitags.corpus.spelling import FEATURES, spell
+from mitags.corpus.spelling import spell
 
 DISTANCES = (-2, -1, 1, 2)
 
@@ -37,6 +38,7 @@ class LightEncoders(Encoders):
     """Linear in a word's identity and spelling, and in those of its neighbours."""
 
     CONTEXT_WORDS = 2000
+    SPELLING = ("shape", "ending1", "ending2", "ending3", "stem")
     SPREAD = 0.1
 
     word_features: Tensor
@@ -47,13 +49,13 @@ class LightEncoders(Encoders):
         super().__init__()
         types = len(corpus.vocabulary)
         self.lengths = np.ones(types, np.int64)
-        spelling = {feature: spell(corpus.vocabulary, feature)[0] for feature in FEATURES}
-        own = _side_by_side([np.arange(types), *spelling.values()])
+        spelling = {feature: spell(corpus.vocabulary, feature)[0] for feature in self.SPELLING}
+        own = side_by_side([np.arange(types), *spelling.values()])
         # A rare neighbour is known by its ending alone.
         common = corpus.ranks < self.CONTEXT_WORDS
         identity = np.where(common, corpus.ranks, self.CONTEXT_WORDS + spelling["ending2"])
         columns = [identity, spelling["shape"], spelling["ending1"]]
-        around = _side_by_side([np.append(column, column.max() + 1) for column in columns])
+        around = side_by_side([np.append(column, column.max() + 1) for column in columns])
         size = int(around.max()) + 1
 
         self.register_buffer("word_features", own)
@@ -99,9 +101,3 @@ ENCODERS: dict[str, type[LightEncoders | PaperEncoders]] = {
     "default": LightEncoders,
     "paper": PaperEncoders,
 }
-
-
-def _side_by_side(columns: list[np.ndarray]) -> Tensor:
-    """[item, column], renumbered so that no two columns share an index."""
-    starts = np.cumsum([0, *(column.max() + 1 for column in columns[:-1])])
-    return torch.from_numpy(np.stack(columns, axis=1) + starts)

@@ -49,7 +49,8 @@ class Clue:
 class Guesser:
     """Every word type counts once, since unseen words behave like rare ones."""
 
-    prior: np.ndarray
+    prior: np.ndarray  # each code's share of the types
+    token_shares: np.ndarray
     values: dict[str, list[str]]  # by spelling feature; its clue has one more row, for new values
     spelling: dict[str, Clue]
     neighbours: dict[int, Clue]  # by distance; the last row is the sentence boundary
@@ -71,8 +72,8 @@ class Guesser:
             distance: Clue(count(corpus.neighbours(token_codes, distance, k), k + 1), weight)
             for distance, weight in NEIGHBOUR_WEIGHTS.items()
         }
-        sizes = np.bincount(token_codes, share, k) + PRIOR_COUNT / k
-        return cls(sizes / sizes.sum(), values, spelling, neighbours)
+        types, tokens = (np.bincount(token_codes, by, k) + PRIOR_COUNT / k for by in (share, None))
+        return cls(types / types.sum(), tokens / tokens.sum(), values, spelling, neighbours)
 
     def from_spelling(self, words: Sequence[str]) -> np.ndarray:
         """[word, code] log-probabilities, up to a constant for each word."""
@@ -94,6 +95,7 @@ class Guesser:
     def state(self) -> State:
         state: State = {
             "prior": self.prior,
+            "token_shares": self.token_shares,
             "features": list(self.spelling),
             "distances": np.array(list(self.neighbours)),
             **nest("values", self.values),
@@ -110,6 +112,7 @@ class Guesser:
 
         return cls(
             state["prior"],
+            state["token_shares"],
             part("values", state),
             {feature: clue(feature) for feature in state["features"]},
             {distance: clue(distance) for distance in state["distances"].tolist()},

@@ -39,7 +39,10 @@ class Lexicon(Model):
 
     @classmethod
     def build(
-        cls, corpus: Corpus, probabilities: np.ndarray, capitals: set[str] | None = None
+        cls,
+        corpus: Corpus,
+        probabilities: np.ndarray | sparse.csr_array,
+        capitals: set[str] | None = None,
     ) -> Self:
         """From [word, code] probabilities over a corpus that is already folded by `capitals`."""
         table = sparse.csr_array(probabilities * (probabilities > _NEGLIGIBLE))

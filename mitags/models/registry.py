@@ -1,12 +1,13 @@
 """Methods and objectives by name, through entry points, so that other packages can add their own."""
 
+from dataclasses import fields
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
 from mitags.corpus.files import PathLike
 from mitags.devices import resolve_device
-from mitags.errors import MitagsError, check_choice
+from mitags.errors import MitagsError, check_choice, flag
 from mitags.models.storage import Saved, damaged, read_model, too_new
 from mitags.models.tagger import Tagger
 
@@ -19,6 +20,22 @@ def names(kind: str) -> list[str]:
 def find(kind: str, name: str) -> Any:
     check_choice(kind, name, names(kind))
     return entry_points(group=f"mitags.{kind}s")[name].load()
+
+
+def baselines() -> list[str]:
+    """The methods that have no command of their own."""
+    return [name for name in names("method") if name not in ("induce", "vib")]
+
+
+def create(name: str, settings: dict[str, Any]) -> Tagger:
+    """An untrained tagger. A setting that belongs to another method is refused."""
+    method: type[Tagger] = find("method", name)
+    own = [setting.name for setting in fields(method)]
+    for setting in settings:
+        if setting not in own:
+            known = ", ".join(flag(other) for other in own if other != "verbose")
+            raise MitagsError(f"{flag(setting)} is not an option of {name}, which takes {known}.")
+    return method(**settings)
 
 
 def load(path: PathLike, *, device: str = "auto") -> Tagger:

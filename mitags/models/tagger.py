@@ -43,7 +43,6 @@ class Tagger(ABC):
 
     method: ClassVar[str]  # its name in the entry-point group `mitags.methods`
     version: ClassVar[int] = 1  # of its saved state
-    supervised: ClassVar[bool] = False
 
     def fit(self, sentences: Text) -> Self:
         """Learn from a `Corpus` or from lists of words. Gold tags are never seen."""

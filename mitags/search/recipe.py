@@ -92,9 +92,10 @@ def spelling_prior(corpus: Corpus) -> list[Term]:
     return terms
 
 
-def search(corpus: Corpus, objective: str, k: int, seed: int) -> np.ndarray:
+def search(corpus: Corpus, context: list[Term], k: int, seed: int) -> np.ndarray:
     """[word, code] scores in nats; each word's best is its code, and every code is used.
 
+    It maximises the `context` terms, from one of `HARD_FORMS`, and the prior on spelling.
     Starting with more classes than are wanted and merging them avoids many poor optima.
     """
     rng = np.random.default_rng(seed)
@@ -103,7 +104,7 @@ def search(corpus: Corpus, objective: str, k: int, seed: int) -> np.ndarray:
     while sizes[-1] > k:
         sizes.append(max(k, int(MERGE_TO * sizes[-1])))
     partition = Partition(
-        HARD_FORMS[objective](corpus) + spelling_prior(corpus),
+        context + spelling_prior(corpus),
         codes=rng.permutation(types) % sizes[0],
         order=np.argsort(corpus.ranks),
     )

@@ -56,6 +56,11 @@ class PretrainedVectors:
         # The layers above are not run. Some encoders normalise their last one, so depth is in the key.
         self._store_name = digest(self.revision, self.layers[-1]).hex()
 
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What a saved run needs in order to find these same vectors."""
+        return {"vectors": self.name, "layers": self.layers, "revision": self.revision}
+
     def tokens(self, corpus: Corpus) -> np.ndarray:
         """[token, token_size]: each word in its sentence."""
         vectors = np.empty((len(corpus.ids), len(self.layers), self.type_size), DTYPE)
@@ -171,7 +176,7 @@ class PretrainedVectors:
             cause = str(error).strip().partition("\n")[0].rstrip(".")
             raise MitagsError(
                 f"Cannot load the vectors {self.name!r}: {cause}. Give the name of a Hugging Face "
-                "encoder or a folder that holds one, or use --vectors builtin."
+                "encoder or a folder that holds one."
             ) from None
 
 

@@ -1,0 +1,121 @@
+"""Forward-backward and Viterbi for first-order chains, over many sentences at once."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from mitags.corpus.corpus import Corpus
+
+
+@dataclass(frozen=True)
+class Lattice:
+    """Sentences laid out by position, the longest first: every first word, every second word...
+
+    Each step of a recursion is then one matrix product over a contiguous block of rows.
+    """
+
+    tokens: np.ndarray  # [row]: its index in the corpus
+    widths: list[int]  # [position]: how many sentences reach it
+
+    @classmethod
+    def of(cls, corpus: Corpus, sentences: np.ndarray | slice = slice(None)) -> Self:
+        starts, lengths = corpus.offsets[:-1][sentences], corpus.lengths[sentences]
+        starts = starts[np.argsort(-lengths, kind="stable")]
+        widths = np.cumsum(np.bincount(lengths)[::-1])[::-1][1:].tolist()
+        return cls(np.concatenate([starts[:width] + at for at, width in enumerate(widths)]), widths)
+
+    @classmethod
+    def batches(cls, corpus: Corpus, tokens: int, rng: Any = None) -> list[Self]:
+        """About `tokens` each, in sentences of like length. An `rng` varies them and their order."""
+        lengths = corpus.lengths
+        order = np.argsort(lengths * (rng.uniform(1, 1.5, len(lengths)) if rng else 1))
+        order = order[lengths[order] > 0]
+        count = -(-len(corpus.ids) // tokens)
+        batch = (np.cumsum(lengths[order]) - 1) * count // max(1, len(corpus.ids))
+        names = rng.permutation(np.unique(batch)) if rng else np.unique(batch)
+        return [cls.of(corpus, order[batch == name]) for name in names]
+
+    def take(self, values: np.ndarray, device: Any) -> Tensor:
+        """Per-token values in the lattice's order."""
+        return torch.as_tensor(values[self.tokens], device=device)
+
+
+class Chain(NamedTuple):
+    """Log scores, or the expected counts of the same events."""
+
+    start: Tensor  # [state]
+    transitions: Tensor  # [from, to]
+    end: Tensor  # [state]
+
+
+class Posterior(NamedTuple):
+    log_partition: Tensor  # summed over the sentences
+    states: Tensor  # [row, state]: p(state | sentence)
+    counts: Chain
+
+
+@torch.no_grad()
+def forward_backward(lattice: Lattice, scores: Tensor, chain: Chain) -> Posterior:
+    """`scores` is [row, state], in logs. The recursions run on probabilities, rescaled each step."""
+    widths = [*lattice.widths, 0]
+    # With a floor under every weight, no sentence is impossible and nothing divides by zero.
+    floor = torch.finfo(scores.dtype).tiny ** 0.3
+    peaks, tops = scores.amax(1, keepdim=True), [part.max() for part in chain]
+    weights = (scores - peaks).exp_().clip_(min=floor)
+    start, moves, end = ((part - part.max()).exp().clip(min=floor) for part in chain)
+    states, scales = torch.empty_like(weights), torch.empty_like(peaks)
+    alpha, emitted, scale = (whole.split(lattice.widths) for whole in (states, weights, scales))
+
+    for at, width in enumerate(lattice.widths):
+        torch.mul(alpha[at - 1][:width] @ moves if at else start, emitted[at], out=alpha[at])
+        if widths[at + 1] < width:
+            alpha[at][widths[at + 1] :] *= end
+        alpha[at].div_(torch.sum(alpha[at], 1, keepdim=True, out=scale[at]))
+
+    pairs, ends = torch.zeros_like(moves), torch.zeros_like(end)
+    ahead = weights[:0]  # β times the emission, over the scale, for the next position
+    for at in reversed(range(len(lattice.widths))):
+        going_on, beta = len(ahead), ahead @ moves.T
+        pairs.addmm_(alpha[at][:going_on].T, ahead)
+        alpha[at][:going_on] *= beta  # α becomes the posterior, in place
+        ahead = emitted[at].div_(scale[at])
+        ahead[:going_on] *= beta
+        if going_on < widths[at]:
+            ahead[going_on:] *= end
+            ends += alpha[at][going_on:].sum(0)
+
+    sentences = widths[0]
+    shift = sentences * (tops[0] + tops[2]) + (len(scores) - sentences) * tops[1]
+    total = (scales.log() + peaks).sum() + shift
+    return Posterior(total, states, Chain(alpha[0].sum(0), pairs * moves, ends))
+
+
+def log_partition(lattice: Lattice, scores: Tensor, chain: Chain) -> Tensor:
+    """Differentiable: the gradient of log Z with respect to a score is its expected count."""
+    posterior = forward_backward(lattice, scores, chain)
+    pairs = zip((scores, *chain), (posterior.states, *posterior.counts), strict=True)
+    expected = torch.stack([(score * count).sum() for score, count in pairs]).sum()
+    return posterior.log_partition + (expected - expected.detach())
+
+
+@torch.no_grad()
+def viterbi(lattice: Lattice, scores: Tensor, chain: Chain) -> Tensor:
+    """[row]: the states of each sentence's best path."""
+    best, sources = [], []
+    for at, emitted in enumerate(scores.split(lattice.widths)):
+        if at == 0:
+            best.append(chain.start + emitted)
+            continue
+        reached, source = (best[-1][: len(emitted), :, None] + chain.transitions).max(1)
+        best.append(reached + emitted)
+        sources.append(source)
+    path: list[Tensor] = []
+    for at in reversed(range(len(best))):
+        states = (best[at] + chain.end).argmax(1)
+        if path:
+            states[: len(path[-1])] = sources[at].gather(1, path[-1][:, None])[:, 0]
+        path.append(states)
+    return torch.cat(path[::-1])

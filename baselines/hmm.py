@@ -1,0 +1,99 @@
+"""A hidden Markov model trained by Baum-Welch."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, ClassVar
+
+import torch
+from torch import Tensor
+
+from mitags import progress
+from mitags.codes.loop import reproducibly
+from mitags.corpus.corpus import Corpus
+from mitags.errors import check_count
+from mitags.models.model import Model, State, Training
+from mitags.models.tagger import Tagger
+from mitags_baselines.chain_model import ChainModel, batch_tokens, likelihood_record
+from mitags_baselines.chains import Chain, Lattice, forward_backward
+
+logger = logging.getLogger(__name__)
+
+# Training stops when an iteration gains less than this, in nats a token. The first iterations
+# cross a plateau, so they are not tested.
+_CONVERGED, _PLATEAU = 1e-5, 50
+_ROUNDING = 1e-9
+# So that a state in which nothing was counted is uniform, not undefined.
+_LEAST_COUNT = 1e-30
+
+
+def normalised(emissions: Tensor, counts: Chain) -> tuple[Tensor, Chain]:
+    """Counts as log-probabilities. The end of the sentence is one more place for a state to go."""
+
+    def log_shares(table: Tensor, dim: int) -> Tensor:
+        table = table + _LEAST_COUNT
+        return (table / table.sum(dim, keepdim=True)).log()
+
+    onward = log_shares(torch.cat([counts.transitions, counts.end[:, None]], dim=1), 1)
+    return log_shares(emissions, 0), Chain(
+        log_shares(counts.start, 0), onward[:, :-1], onward[:, -1]
+    )
+
+
+def baum_welch(
+    corpus: Corpus, emissions: Tensor, chain: Chain
+) -> Iterator[tuple[float, Tensor, Chain]]:
+    """Without end: the log-likelihood per token, and the parameters that improve on it."""
+    lattices = Lattice.batches(corpus, batch_tokens(len(chain.start)))
+    batches = [(lattice, lattice.take(corpus.ids, emissions.device).long()) for lattice in lattices]
+    while True:
+        emitted, counts = torch.zeros_like(emissions), Chain(*map(torch.zeros_like, chain))
+        total = emissions.new_zeros(())
+        for lattice, words in batches:
+            posterior = forward_backward(lattice, emissions.index_select(0, words), chain)
+            emitted.index_add_(0, words, posterior.states)
+            counts = Chain(*map(torch.add, counts, posterior.counts))
+            total += posterior.log_partition
+        emissions, chain = normalised(emitted, counts)
+        yield float(total) / len(corpus.ids), emissions, chain
+
+
+def random_parameters(types: int, k: int, device: str) -> tuple[Tensor, Chain]:
+    shapes = [(types, k), (k,), (k, k), (k,)]
+    emissions, *chain = (torch.randn(shape).abs().double().to(device) for shape in shapes)
+    return normalised(emissions, Chain(*chain))
+
+
+@dataclass(kw_only=True, eq=False)
+class HMM(Tagger):
+    """A first-order HMM from a random start, which tags each token with its likeliest state.
+
+    Args:
+        epochs: The most iterations of Baum-Welch. It stops sooner when the likelihood levels off.
+    """
+
+    epochs: int = 1000
+
+    method: ClassVar[str] = "hmm"
+
+    def _resolve(self, corpus: Corpus) -> dict[str, Any]:
+        check_count("--epochs", self.epochs, 1)
+        return super()._resolve(corpus)
+
+    def _train(self, corpus: Corpus) -> tuple[Model, Training]:
+        nats: list[float] = []
+        with reproducibly(self.seed, self.device, self.threads):
+            parameters = random_parameters(len(corpus.vocabulary), self._k, self.device)
+            iterations = islice(baum_welch(corpus, *parameters), self.epochs)
+            for value, emissions, chain in progress.track(iterations, "Baum-Welch", self.epochs):
+                gain, parameters = value - nats[-1] if nats else 1.0, (emissions, chain)
+                nats.append(value)
+                if gain < -_ROUNDING:
+                    logger.warning("The likelihood fell in iteration %d.", len(nats))
+                if gain < _CONVERGED and len(nats) > _PLATEAU:
+                    break
+            return ChainModel.build(corpus, *parameters, marginal=True), likelihood_record(nats)
+
+    def _restore(self, state: State) -> Model:
+        return ChainModel.restore(state, self.device)

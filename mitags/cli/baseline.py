@@ -1,0 +1,31 @@
+"""`mitags baseline`"""
+
+from typing import Any
+
+import click
+
+from mitags.cli import options
+from mitags.cli.base import Command
+
+
+@click.command(cls=Command)
+@click.argument("name")
+@click.argument("corpus", nargs=-1)
+@options.k
+@click.option("--epochs", type=int, help="Passes of training, for hmm, feature-hmm and crf-ae.")
+@click.option("--vectors", metavar="NAME", help="A Hugging Face encoder for crf-ae to read.")
+@options.layers
+@options.reading()
+@options.training
+def baseline(name: str, corpus: tuple[str, ...], **settings: Any) -> None:
+    """Learn tags with a classical method.
+
+    NAME is brown, hmm, anchor-hmm, feature-hmm, crf-ae, prior (spelling alone), or another
+    installed method. With no CORPUS this runs on a synthetic demo.
+    """
+    from mitags.cli.training import train
+    from mitags.errors import check_choice
+    from mitags.models import registry
+
+    check_choice("method", name, registry.baselines())
+    train(name, name, corpus, **settings)
