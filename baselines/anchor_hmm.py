@@ -5,6 +5,9 @@ from typing import ClassVar
 
 import numpy as np
 import torch
+from mitags_baselines.chain_model import ChainModel, likelihood_record
+from mitags_baselines.chains import Chain
+from mitags_baselines.hmm import baum_welch, normalised
 from scipy import sparse
 from scipy.sparse.linalg import norm, svds
 
@@ -14,9 +17,6 @@ from mitags.corpus.spelling import spell
 from mitags.models.model import Model, State, Training
 from mitags.models.tagger import Tagger
 from mitags.search.terms import count_pairs
-from mitags_baselines.chain_model import ChainModel, likelihood_record
-from mitags_baselines.chains import Chain
-from mitags_baselines.hmm import baum_welch, normalised
 
 SPELLING = ("capital", "hyphen", "digit", "ending1", "ending2", "ending3")
 SPELLING_NORM = 0.1

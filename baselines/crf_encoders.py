@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Self, TypeAlias
 
 import numpy as np
 import torch
+from mitags_baselines.chains import Lattice
 from torch import Tensor, nn
 
 from mitags.corpus.corpus import Corpus, Vocabulary
 from mitags.corpus.spelling import FEATURES, spell
 from mitags.models.model import State
-from mitags_baselines.chains import Lattice
 
 if TYPE_CHECKING:
     from mitags.vectors.pretrained import PretrainedVectors

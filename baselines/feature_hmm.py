@@ -7,6 +7,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 import torch
+from mitags_baselines.chain_model import ChainModel, likelihood_record
+from mitags_baselines.chains import Chain, Lattice, log_partition
 from torch import Tensor, nn
 
 from mitags import progress
@@ -17,8 +19,6 @@ from mitags.corpus.spelling import shape, spell
 from mitags.errors import check_count
 from mitags.models.model import Model, State, Training
 from mitags.models.tagger import Tagger
-from mitags_baselines.chain_model import ChainModel, likelihood_record
-from mitags_baselines.chains import Chain, Lattice, log_partition
 
 BATCH_TOKENS = 5000
 LEARNING_RATE, BETAS, WEIGHT_DECAY, CLIP = 0.5, (0.9, 0.9), 1e-5, 5.0

@@ -246,6 +246,13 @@ class Bottleneck(Tagger):
         return json.dumps([settings, *map(Corpus.digest, corpora)], default=int)
 
 
+def applicable(settings: dict[str, Any]) -> dict[str, Any]:
+    """The settings without those that their representation has no use for."""
+    kind = settings.get("representation", "vib").partition(":")[0]
+    foreign = _OWN_SETTINGS["vib"] - _OWN_SETTINGS[kind]
+    return {name: value for name, value in settings.items() if name not in foreign}
+
+
 def _check_values(settings: dict[str, Any]) -> None:
     for name, value in settings.items():
         if value is None:

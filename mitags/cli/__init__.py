@@ -3,17 +3,21 @@
 import click
 
 from mitags import __version__
+from mitags.cli.analyze import analyze
 from mitags.cli.base import Group
+from mitags.cli.baseline import baseline
+from mitags.cli.compare import compare
 from mitags.cli.evaluate import evaluate
 from mitags.cli.induce import induce
 from mitags.cli.parse import parse
+from mitags.cli.sweep import sweep
 from mitags.cli.tag import tag
-from mitags.cli.baseline import baseline
-from mitags.cli.compare import compare
 from mitags.cli.vib import vib
 
 
-@click.group(cls=Group, commands=[induce, baseline, vib, compare, tag, parse, evaluate])
+@click.group(
+    cls=Group, commands=[induce, baseline, vib, compare, sweep, analyze, tag, parse, evaluate]
+)
 @click.version_option(__version__, prog_name="mitags")
 def main() -> None:
     """Learn part-of-speech-like tags for any language.

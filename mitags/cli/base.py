@@ -6,11 +6,14 @@ import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from mitags.errors import MitagsError
+
+if TYPE_CHECKING:
+    from mitags.report.tables import Table
 
 _SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 
@@ -64,6 +67,11 @@ def show(lines: Iterable[str]) -> None:
     encoding = sys.stdout.encoding or "utf-8"
     for line in lines:
         click.echo(line.encode(encoding, "backslashreplace").decode(encoding))
+
+
+def present(table: "Table", out: Path) -> None:
+    table.write(out)
+    show([*table.lines(), f"The results are in {out}"])
 
 
 def write(pieces: Iterable[str], out: Path | None) -> None:

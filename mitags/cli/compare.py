@@ -9,7 +9,7 @@ import click
 
 from mitags import progress
 from mitags.cli import options
-from mitags.cli.base import Command, show
+from mitags.cli.base import Command, present
 
 if TYPE_CHECKING:
     from mitags.corpus.reading import Reader
@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 @options.k
 @options.reading()
 @options.experiment
+@click.option("--no-report", is_flag=True, help="Draw no plot.")
 def compare(
     corpus: Sequence[str],
     named: Sequence[str],
@@ -87,6 +88,6 @@ def compare(
         )
     standings = Standings(results, corpora, groups)
     standings.write(out, plot=not no_report)
-    show([*standings.table().lines(), f"The tables are in {out}"])
+    present(standings.table(), out)
     if any(result.error for result in results):
         raise click.ClickException("Some runs failed. Repeat with this --out to try them again.")

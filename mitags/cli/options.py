@@ -116,7 +116,6 @@ experiment = stack(
     click.option("--threads", type=int, help="Runs at a time.  [default: one for each core]"),
     click.option("--force/--resume", help="Redo the runs that --out holds.  [default: resume]"),
     quiet,
-    click.option("--no-report", is_flag=True, help="Draw no plot."),
 )
 
 out_file = stack(

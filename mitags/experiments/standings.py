@@ -66,7 +66,6 @@ class Standings:
         ]
         header = ["corpus", "method", "seed", *figures, "error"]
         (out / "results.csv").write_text(spreadsheet([header, *rows], ","), "utf-8")
-        self.table().write(out)
         if plot:
             self._plot(out)
 

@@ -1,0 +1,58 @@
+"""Many parser runs on one treebank, each kept as a run directory and never trained twice."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from mitags import progress
+from mitags.bottleneck.bottleneck import Bottleneck
+from mitags.corpus.trees import build_treebank
+from mitags.devices import resolve_device
+from mitags.experiments.parsing import Splits, train_parser
+from mitags.experiments.runs import read_outcome
+from mitags.experiments.workspace import in_parallel, open_workspace, workers
+
+
+@dataclass(frozen=True)
+class Trial:
+    name: str
+    tagger: Bottleneck
+    directory: Path
+
+    @property
+    def metrics(self) -> dict[str, Any]:
+        return read_outcome(self.directory).metrics
+
+
+def run_trials(
+    wanted: Sequence[tuple[str, dict[str, Any]]],
+    splits: Splits,
+    out: Path,
+    *,
+    device: str = "auto",
+    threads: int | None = None,
+    force: bool = False,
+) -> list[Trial]:
+    """One trial for each name and settings."""
+    device = resolve_device(device)
+    taggers = [Bottleneck(**settings, device=device, threads=1) for _, settings in wanted]
+    resolved = [tagger._portable(tagger._settle(splits.train).get_params()) for tagger in taggers]
+    data = [corpus.digest() for corpus in (splits.train, splits.dev, build_treebank(splits.scored))]
+    processes, runs = workers(threads, device), open_workspace(out, force)
+    trials = []
+    for (name, _), tagger, settings in zip(wanted, taggers, resolved, strict=True):
+        key = hashlib.sha256(repr([settings, data]).encode()).hexdigest()[:10]
+        trials.append(Trial(name, tagger, runs / re.sub(r"[^\w.]+", "-", f"{name[:40]}-{key}")))
+    missing = {trial.directory: trial for trial in trials if not trial.directory.exists()}
+    progress.say(f"{len(missing)} of {len(trials)} runs to do, {processes} at a time, on {device}.")
+    in_parallel([partial(_train, trial, splits) for trial in missing.values()], processes)
+    return trials
+
+
+def _train(trial: Trial, splits: Splits) -> None:
+    tagger = Bottleneck(**trial.tagger.get_params())  # a copy, which is freed when it is done
+    train_parser(tagger, splits, trial.directory, resume=True, report=False)
