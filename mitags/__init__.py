@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from mitags.bottleneck.bottleneck import Bottleneck
     from mitags.corpus.corpus import Corpus
     from mitags.corpus.reading import read_corpus
+    from mitags.ecosystem import to_conllu, to_nltk
     from mitags.errors import MitagsError
     from mitags.induction.inducer import Inducer
     from mitags.metrics.tagging import evaluate
@@ -27,6 +28,8 @@ __all__ = [
     "evaluate",
     "load",
     "read_corpus",
+    "to_conllu",
+    "to_nltk",
 ]
 
 __getattr__, __dir__ = lazy_exports(
@@ -39,4 +42,6 @@ __getattr__, __dir__ = lazy_exports(
     evaluate="metrics.tagging",
     load="models.registry",
     read_corpus="corpus.reading",
+    to_conllu="ecosystem",
+    to_nltk="ecosystem",
 )

@@ -113,8 +113,6 @@ class Bottleneck(Tagger):
 
     def transform(self, sentences: Text) -> list[np.ndarray]:
         """One [word, size] array per sentence: mean tag vectors, or discrete tags' probabilities."""
-        if self._parser.network.tag_vectors is not None:
-            return self.predict_proba(sentences)
         corpus = as_corpus(sentences)
         return corpus.split(self._parser.vectors(corpus))
 

@@ -81,11 +81,16 @@ class ParsingModel(Model):
         probabilities = self.probabilities(corpus)
         if not self.sample_tags:
             return Tagging.likeliest(probabilities)
-        codes = self.vectors(corpus, sampled=True).argmax(1).astype(np.int32)
+        codes = self.parser_input(corpus, sampled=True).argmax(1).astype(np.int32)
         return Tagging(codes, probabilities[np.arange(len(codes)), codes])
 
+    def vectors(self, corpus: Corpus) -> np.ndarray:
+        if self.network.tag_vectors is not None:
+            return self.probabilities(corpus)
+        return self.parser_input(corpus, sampled=False)
+
     @torch.no_grad()
-    def vectors(self, corpus: Corpus, sampled: bool = False) -> np.ndarray:
+    def parser_input(self, corpus: Corpus, sampled: bool) -> np.ndarray:
         """[token, width]: each tag's mean or likeliest code, or a draw."""
         table = np.empty((len(corpus.ids), self.network.width), np.float32)
         for at, _, codes in self._encoded(corpus):

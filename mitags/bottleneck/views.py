@@ -202,11 +202,11 @@ class RunView(_OneHotView):
     @classmethod
     def restore(cls, state: State, device: str) -> Self:
         method, version, settings = json.loads(state["about"][0])
-        return cls(revive(Saved(method, version, settings, part("run", state)), device))
+        return cls(revive(Saved(method, version, settings, None, part("run", state)), device))
 
     def symbols(self, corpus: Corpus) -> np.ndarray:
         return self._tagger._tag(corpus).codes
 
     def description(self) -> State:
-        *about, state = self._tagger._saved()
+        *about, _, state = self._tagger._saved()
         return {"about": [json.dumps(about)], **nest("run", state)}

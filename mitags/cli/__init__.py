@@ -7,17 +7,20 @@ from mitags.cli.analyze import analyze
 from mitags.cli.base import Group
 from mitags.cli.baseline import baseline
 from mitags.cli.compare import compare
+from mitags.cli.completion import completion
 from mitags.cli.evaluate import evaluate
+from mitags.cli.explore import export, inspect, label, report
 from mitags.cli.induce import induce
 from mitags.cli.parse import parse
 from mitags.cli.sweep import sweep
 from mitags.cli.tag import tag
 from mitags.cli.vib import vib
 
+_TRAINING = [induce, baseline, vib, compare, sweep]
+_USING = [tag, parse, evaluate, inspect, report, label, export, analyze, completion]
 
-@click.group(
-    cls=Group, commands=[induce, baseline, vib, compare, sweep, analyze, tag, parse, evaluate]
-)
+
+@click.group(cls=Group, commands=[*_TRAINING, *_USING])
 @click.version_option(__version__, prog_name="mitags")
 def main() -> None:
     """Learn part-of-speech-like tags for any language.

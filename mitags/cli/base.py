@@ -61,6 +61,10 @@ class Group(click.Group):
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options | {"context_settings": _SETTINGS})
 
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        """In the order given, which is the order of use."""
+        return list(self.commands)
+
 
 def show(lines: Iterable[str]) -> None:
     """Results for a person, in the terminal's own encoding."""
@@ -87,6 +91,6 @@ def write(pieces: Iterable[str], out: Path | None) -> None:
 
 
 def _printable(message: str) -> str:
-    from mitags.report.escaping import for_terminal
+    from mitags.escaping import for_terminal
 
     return for_terminal(message)

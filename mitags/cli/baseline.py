@@ -10,7 +10,7 @@ from mitags.cli.base import Command
 
 @click.command(cls=Command)
 @click.argument("name")
-@click.argument("corpus", nargs=-1)
+@click.argument("corpus", nargs=-1, type=click.Path())
 @options.k
 @click.option("--epochs", type=int, help="Passes of training, for hmm, feature-hmm and crf-ae.")
 @click.option("--vectors", metavar="NAME", help="A Hugging Face encoder for crf-ae to read.")

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 @click.command(cls=Command)
-@click.argument("corpus", nargs=-1)
+@click.argument("corpus", nargs=-1, type=click.Path())
 @click.option(
     "--corpus",
     "named",

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 
 
 @click.command("eval", cls=Command)
-@click.argument("predicted")
-@click.argument("gold", nargs=-1, required=True)
+@click.argument("predicted", type=click.Path())
+@click.argument("gold", nargs=-1, required=True, type=click.Path())
 @click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
 @options.reading()
 @options.device(default="cpu")

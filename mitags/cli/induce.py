@@ -10,7 +10,7 @@ from mitags.induction.presets import PRESETS, STARTS
 
 
 @click.command(cls=Command)
-@click.argument("corpus", nargs=-1)
+@click.argument("corpus", nargs=-1, type=click.Path())
 @click.option(
     "--objective",
     default="variational",

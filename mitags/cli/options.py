@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import click
 
 from mitags.devices import DEVICES
+from mitags.errors import flag
 
 Function: TypeAlias = Callable[..., Any]
 
@@ -44,12 +45,17 @@ def device(default: str = "auto") -> Callable[[Function], Function]:
     )
 
 
-_READING = {
+_READING: dict[str, dict[str, Any]] = {
     "format": {
         "type": click.Choice(["auto", "text", "conllu", "conllx", "slash", "brackets"]),
         "help": "The corpus format.  [default: found from the content]",
     },
     "encoding": {"metavar": "NAME", "help": "The files' encoding.  [default: utf-8]"},
+    "tokenize": {
+        "default": None,
+        "help": "Split raw text into sentences and words.  [default: no, or as the run's text was]",
+    },
+    "word_chars": {"metavar": "CHARS", "help": "Marks that belong inside words, such as =-."},
     "gold_column": {
         "type": click.Choice(["upos", "xpos"]),
         "help": "The CoNLL column with the gold tags.  [default: upos]",
@@ -72,7 +78,10 @@ def reading(*, gold: bool = True) -> Callable[[Function], Function]:
 
         return run
 
-    flags = (click.option("--" + name.replace("_", "-"), **_READING[name]) for name in names)
+    flags = (
+        click.option(flag(name) + "/--no-tokenize" * (name == "tokenize"), **_READING[name])
+        for name in names
+    )
     return stack(*flags, with_reader)
 
 

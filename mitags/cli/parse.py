@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 @click.command(cls=Command)
 @options.run_argument
-@click.argument("corpus", nargs=-1, required=True)
+@click.argument("corpus", nargs=-1, required=True, type=click.Path())
 @options.reading()
 @options.out_file
 @options.device()
@@ -25,4 +25,5 @@ def parse(
     from mitags.experiments.parsing import load_parser, parse_sentences
 
     options.check_out_file(out, force)
-    write(parse_sentences(load_parser(run, device), reader.sentences(corpus)), out)
+    tagger = load_parser(run, device)
+    write(parse_sentences(tagger, reader.for_model(tagger._word_chars).sentences(corpus)), out)

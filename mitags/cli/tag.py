@@ -14,14 +14,15 @@ if TYPE_CHECKING:
 
 @click.command(cls=Command)
 @options.run_argument
-@click.argument("corpus", nargs=-1, required=True)
+@click.argument("corpus", nargs=-1, required=True, type=click.Path())
 @click.option(
     "--to",
-    type=click.Choice(["tags", "conllu", "slash"]),
+    type=click.Choice(["tags", "conllu", "slash", "npy"]),
     default="tags",
     show_default=True,
-    help="A line of codes per sentence, CoNLL-U with Code=N in MISC, or word/CODE.",
+    help="A line of codes per sentence, CoNLL-U with Code=N in MISC, word/CODE, or a matrix of vectors.",
 )
+@click.option("--labels", metavar="FILE", help="Write the names in this labels.tsv, not codes.")
 @options.reading(gold=False)
 @options.out_file
 @options.device()
@@ -29,16 +30,22 @@ def tag(
     run: Path,
     corpus: tuple[str, ...],
     to: str,
+    labels: str | None,
     reader: "Reader",
     out: Path | None,
     force: bool,
     device: str,
 ) -> None:
     """Tag text with a trained run. - is standard input."""
-    from mitags.corpus.writing import WRITERS
-    from mitags.experiments.tagging import tag_sentences
+    from mitags.experiments.tagging import tagged_text, vector_file
     from mitags.models.registry import load
 
     options.check_out_file(out, force)
+    if to == "npy" and not out:
+        raise click.UsageError("--to npy writes a binary file. Name it with --out.")
     tagger = load(run, device=device)
-    write(WRITERS[to](tag_sentences(tagger, reader.sentences(corpus))), out)
+    sentences = reader.for_model(tagger._word_chars).sentences(corpus)
+    if to == "npy" and out:
+        vector_file(tagger, sentences, out)
+    else:
+        write(tagged_text(tagger, sentences, to, tagger._naming(labels)), out)

@@ -14,11 +14,11 @@ from mitags.corpus.corpus import Corpus, build_corpus
 from mitags.corpus.files import STDIN, describe
 from mitags.corpus.reading import Reader
 from mitags.devices import resolve_device
+from mitags.escaping import for_terminal
 from mitags.experiments.runs import Outcome, train_run
 from mitags.models.directory import check_target, partial_path
 from mitags.models.registry import create
 from mitags.report import terminal
-from mitags.report.escaping import for_terminal
 
 _CODES_SHOWN = 20
 
@@ -77,11 +77,6 @@ def fresh_path(paths: Sequence[str], label: str) -> Path:
 
 def close(outcome: Outcome, out: Path) -> None:
     metrics = outcome.metrics
-    scores = [*terminal.score_lines(metrics), *terminal.information_lines(metrics)]
-    if outcome.summary["codes"]:
-        show([*terminal.code_lines(outcome.summary, _CODES_SHOWN), ""])
-    show(terminal.objective_lines(metrics))
-    if scores:
-        show([f"Scores on {for_terminal(metrics['corpus'])}:", *(f"  {line}" for line in scores)])
+    show(terminal.run_lines(metrics, outcome.summary, _CODES_SHOWN))
     place = for_terminal(str(out))
     show([f"Trained in {metrics['seconds']:.1f} s on {metrics['device']}. The run is in {place}"])

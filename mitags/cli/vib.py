@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from mitags.experiments.parsing import Splits
 
 treebank = options.stack(
-    click.argument("train", nargs=-1),
+    click.argument("train", nargs=-1, type=click.Path()),
     click.option(
         "--dev",
         multiple=True,

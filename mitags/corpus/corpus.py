@@ -3,10 +3,10 @@
 import hashlib
 import unicodedata
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise, repeat
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -53,6 +53,7 @@ class Corpus:
     gold: Labels | None = None
     trees: Trees | None = None
     tree_fault: str | None = None  # why there are no trees, for the methods that need them
+    word_chars: str | None = None  # if it was tokenised from raw text, with which extra letters
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -97,6 +98,7 @@ class Corpus:
             gold if gold and gold.names else None,
             self.trees and Trees(self.trees.heads[tokens], self.trees.relations.take(tokens)),
             self.tree_fault,
+            self.word_chars,
         )
 
     def digest(self) -> str:
@@ -153,8 +155,6 @@ class Numbering(dict[str, int]):
         self._numbers: dict[str, int] = {}
 
     def __missing__(self, raw: str) -> int:
-        if not isinstance(raw, str) or not raw:
-            raise MitagsError(f"{raw!r} is not a word. Give each sentence as a list of strings.")
         number = self[raw] = self._numbers.setdefault(normalise(raw), len(self._numbers))
         return number
 
@@ -168,17 +168,19 @@ def build_corpus(sentences: Iterable[Sentence]) -> Corpus:
     words, tags = Numbering(), Numbering()
     tags[NO_VALUE] = UNLABELLED
     ids, gold, offsets = array("i"), array("i"), array("q", [0])
+    word_chars = None
     for sentence in sentences:
         if sentence.tags is not None:
             gold.extend(repeat(UNLABELLED, len(ids) - len(gold)))
             gold.extend(map(tags.__getitem__, sentence.tags))
         ids.extend(map(words.__getitem__, sentence.words))
+        word_chars = word_chars if sentence.word_chars is None else sentence.word_chars
         offsets.append(len(ids))
     labels = None
     if tags.names:
         gold.extend(repeat(UNLABELLED, len(ids) - len(gold)))
         labels = Labels(np.asarray(gold), tags.names)
-    return Corpus(np.asarray(ids), np.asarray(offsets), words.names, labels)
+    return Corpus(np.asarray(ids), np.asarray(offsets), words.names, labels, word_chars=word_chars)
 
 
 def as_corpus(text: Text) -> Corpus:
@@ -188,9 +190,19 @@ def as_corpus(text: Text) -> Corpus:
 
 
 def _as_sentence(words: Iterable[str]) -> Sentence:
-    if isinstance(words, str):
+    if isinstance(words, str) or not isinstance(words, Iterable):
         raise MitagsError(
-            "A sentence is a list of words, not a string. Pass [['a', 'dog', 'runs'], ...], "
+            "A sentence is a list of words, not a single value. Pass [['a', 'dog', 'runs'], ...], "
             "or read a file with mitags.read_corpus."
         )
-    return Sentence(list(words))
+    items: list[Any] = list(words)
+    if items and isinstance(items[0], Mapping):  # the `conllu` library's tokens
+        return Sentence([token["form"] for token in filter(is_conllu_word, items)])
+    if wrong := [item for item in items if not isinstance(item, str) or not item]:
+        raise MitagsError(f"{wrong[0]!r} is not a word. Give each sentence as a list of strings.")
+    return Sentence(items)
+
+
+def is_conllu_word(token: Mapping[str, Any]) -> bool:
+    """Ranges and empty nodes have tuples for IDs."""
+    return isinstance(token["id"], int)

@@ -9,6 +9,7 @@ import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -18,6 +19,7 @@ from mitags.errors import MitagsError
 PathLike: TypeAlias = str | os.PathLike[str]
 
 STDIN = "-"
+MOST_LINE_CHARACTERS = 2**27
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
 _OPENERS: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -51,7 +53,11 @@ def read_lines(path: PathLike, encoding: str = "utf-8") -> Iterator[str]:
     source, number = source_name(path), 0
     try:
         with ExitStack() as stack:
-            for number, line in enumerate(_open(path, encoding, stack), 1):
+            read_line = partial(_open(path, encoding, stack).readline, MOST_LINE_CHARACTERS + 1)
+            for number, line in enumerate(iter(read_line, ""), 1):
+                if len(line) > MOST_LINE_CHARACTERS:
+                    limit = f"the line is over the limit of {MOST_LINE_CHARACTERS:,} characters"
+                    raise malformed(source, number, f"{limit}. Break it into sentences.")
                 if "\0" in line:
                     raise malformed(source, number, f"this is not plain text. {_ENCODING_REMEDY}")
                 yield line
@@ -71,7 +77,7 @@ def read_lines(path: PathLike, encoding: str = "utf-8") -> Iterator[str]:
 
 
 def _open(path: PathLike, encoding: str, stack: ExitStack) -> io.TextIOWrapper:
-    raw: Any = sys.stdin.buffer if path == STDIN else stack.enter_context(Path(path).open("rb"))
+    raw: Any = sys.stdin.buffer if path == STDIN else stack.enter_context(Path(path).open("rb"))  # noqa: SIM115
     stream = raw if hasattr(raw, "peek") else io.BufferedReader(raw)
     start = stream.peek(8)
     for signature, opener in _OPENERS.items():

@@ -1,18 +1,25 @@
 """From paths to sentences and corpora, whatever the format."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain
+from pathlib import Path
+from typing import Self
 
-from mitags.corpus import brackets, conll, plain
+from mitags.corpus import brackets, conll, datasets, plain, tokenizing
 from mitags.corpus.corpus import Corpus
-from mitags.corpus.files import PathLike, content, read_lines, source_name
+from mitags.corpus.files import STDIN, PathLike, content, read_lines, source_name, uncompressed_name
 from mitags.corpus.sentence import NO_VALUE, Sentence, malformed
 from mitags.corpus.trees import build_treebank
 from mitags.errors import MitagsError, check_choice
 
 FORMATS = ("auto", "text", "conllu", "conllx", "slash", "brackets")
+MOST_WORD_CHARACTERS = 10_000
 _SAMPLE_LINES = 50
+_UNTOKENISED = "%s looks untokenised, with punctuation stuck to its words. Try --tokenize."
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,13 +32,25 @@ class Reader:
     tag_map: PathLike | None = None
     gold: bool = True  # whether to look for `X.tags`
 
+    tokenize: bool | None = None  # None leaves it to the model, if there is one
+    word_chars: str | None = None
+
     def __post_init__(self) -> None:
         check_choice("format", self.format, FORMATS)
         check_choice("gold column", self.gold_column, conll.GOLD_COLUMNS)
 
+    def for_model(self, word_chars: str | None) -> Self:
+        """Tokenise as a model's training text was, unless told otherwise."""
+        tokenize = word_chars is not None if self.tokenize is None else self.tokenize
+        inherited = word_chars if self.word_chars is None and tokenize else self.word_chars
+        return replace(self, tokenize=tokenize, word_chars=inherited)
+
     def sentences(self, paths: Iterable[PathLike]) -> Iterator[Sentence]:
-        """The files' sentences in order, one at a time."""
-        sentences = chain.from_iterable(map(self._read_file, paths))
+        """The sentences of files, folders and named data sets, in order and one at a time."""
+        if self.word_chars and not self.tokenize:
+            raise MitagsError("--word-chars is a setting of the tokeniser. Add --tokenize.")
+        files = [file for path in paths for file in self._files(path)]
+        sentences = map(_checked, chain.from_iterable(map(self._read_file, files)))
         return _map_tags(sentences, self.tag_map) if self.tag_map else sentences
 
     def parse(self, lines: Iterable[str], source: str, format: str) -> Iterator[Sentence]:
@@ -44,11 +63,35 @@ class Reader:
                 return plain.read_slash(lines, source)
         return plain.read_text(lines, source)
 
+    def _files(self, path: PathLike) -> Sequence[PathLike]:
+        if datasets.is_dataset(path) and not Path(path).exists():
+            return datasets.dataset_files(str(path))
+        if path == STDIN or not Path(path).is_dir():
+            return [path]
+        if (Path(path) / "model.json").exists():
+            raise MitagsError(f"{path} is a run, not a corpus. Check the order of the arguments.")
+        files = [
+            file
+            for file in sorted(Path(path).rglob("*"))
+            if not any(name.startswith(".") for name in file.relative_to(path).parts)
+            if file.is_file() and uncompressed_name(file).suffix.lower() != ".tags"
+            if not (file.parent / "model.json").exists()  # an earlier run, saved beside the text
+            if any(map(content, read_lines(file, self.encoding)))
+        ]
+        if not files:
+            raise MitagsError(f"The folder {path} is empty of text. Give files with sentences.")
+        return files
+
     def _read_file(self, path: PathLike) -> Iterator[Sentence]:
         sample, lines = sample_lines(path, self.encoding)
         format = self.format
         if format == "auto":
             format = "text" if plain.is_words_file(path) else detect_format(sample)
+        if format == "text" and not plain.is_words_file(path):
+            if self.tokenize:
+                return tokenizing.read_raw(lines, source_name(path), self.word_chars or "")
+            if tokenizing.looks_untokenised(sample):
+                logger.warning(_UNTOKENISED, source_name(path))
         sentences = self.parse(lines, source_name(path), format)
         if self.gold and plain.is_words_file(path) and (tags := plain.tags_file_beside(path)):
             tag_lines = plain.read_text(read_lines(tags, self.encoding), str(tags))
@@ -62,16 +105,27 @@ def read_corpus(
     encoding: str = "utf-8",
     gold_column: str = "upos",
     tag_map: PathLike | None = None,
+    tokenize: bool = False,
+    word_chars: str = "",
 ) -> Corpus:
-    """Read files, compressed or not, as one corpus. `-` is standard input.
+    """Read files, folders and named data sets as one corpus. `-` is standard input.
 
     Args:
         format: `text`, `conllu`, `conllx`, `slash` or `brackets`; `auto` goes by the content.
         encoding: How the files' bytes are decoded.
         gold_column: Where CoNLL files keep their gold tags: `upos` or `xpos`.
         tag_map: A file of `TAG COARSE_TAG` lines, applied to the gold tags.
+        tokenize: Split raw text into sentences and words.
+        word_chars: Characters that the tokeniser should treat as letters.
     """
-    reader = Reader(format=format, encoding=encoding, gold_column=gold_column, tag_map=tag_map)
+    reader = Reader(
+        format=format,
+        encoding=encoding,
+        gold_column=gold_column,
+        tag_map=tag_map,
+        tokenize=tokenize,
+        word_chars=word_chars,
+    )
     return build_treebank(reader.sentences(paths))
 
 
@@ -97,6 +151,16 @@ def detect_format(sample: list[str]) -> str:
     if brackets.looks_like_brackets(sample):
         return "brackets"
     return "slash" if plain.looks_like_slash(sample) else "text"
+
+
+def _checked(sentence: Sentence) -> Sentence:
+    if (longest := max(map(len, sentence.words))) > MOST_WORD_CHARACTERS:
+        problem = (
+            f"a word has {longest:,} characters, and the limit is {MOST_WORD_CHARACTERS:,}. "
+            "Remove it, or put spaces between the words."
+        )
+        raise malformed(sentence.source, sentence.line, problem)
+    return sentence
 
 
 def _map_tags(sentences: Iterable[Sentence], path: PathLike) -> Iterator[Sentence]:

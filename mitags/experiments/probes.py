@@ -27,13 +27,6 @@ _SMOOTHING = 1.0
 Labeller = Callable[[Sentence], list[str | None]]
 
 
-def representation(tagger: Tagger, corpus: Corpus, sampled: bool = False) -> np.ndarray:
-    """[token, size]: probabilities over discrete codes, or Gaussian tags' means or draws."""
-    if isinstance(tagger, Bottleneck) and tagger.k is None:
-        return tagger._parser.vectors(corpus, sampled)
-    return tagger._fitted.probabilities(corpus)
-
-
 def pos_information(runs: Mapping[str, Tagger], train: Corpus, test: Corpus, out: Path) -> Table:
     """I(A;T) = H(A) − H(A|T): both fitted on `train` and measured on `test` (section 6.2)."""
     known, tags = _gold(train), _gold(test)
@@ -43,13 +36,14 @@ def pos_information(runs: Mapping[str, Tagger], train: Corpus, test: Corpus, out
     prior, answers = one_hot.mean(0), answers[scored]
     total, rows = float(-np.log(prior[answers]).mean()), []
     for name, tagger in runs.items():
-        seen, unseen = (representation(tagger, corpus, sampled=True) for corpus in (train, test))
-        if tagger.k is None:
+        if isinstance(tagger, Bottleneck) and tagger.k is None:
+            seen, unseen = (tagger._parser.parser_input(c, sampled=True) for c in (train, test))
             classifier = _classifier(seen[fitted], known.ids[fitted])
             guesses = np.full((len(answers), len(prior)), 1e-6)
             guesses[:, classifier.classes_] += classifier.predict_proba(unseen[scored])
             left = -np.log(guesses[np.arange(len(answers)), answers]).mean()
         else:  # the expectation over tags is a sum, and the best q(a|t) a table of counts
+            seen, unseen = map(tagger._fitted.probabilities, (train, test))
             counts = seen[fitted].T @ one_hot + _SMOOTHING * prior
             surprisal = -np.log(counts / counts.sum(1, keepdims=True))
             left = (unseen[scored] * surprisal.T[answers]).sum(1).mean()
@@ -84,7 +78,7 @@ def probe(
     answers = [unseen[unseen != ""] for _, unseen in usable.values()]
     rows: list[list[Any]] = [["commonest value", *map(_accuracy, floors, answers)]]
     for name, tagger in runs.items():
-        inputs = [representation(tagger, build_corpus(split)) for split in (train, test)]
+        inputs = [tagger._fitted.vectors(build_corpus(split)) for split in (train, test)]
         guesses = [
             _classifier(inputs[0][seen != ""], seen[seen != ""]).predict(inputs[1][unseen != ""])
             for seen, unseen in usable.values()
@@ -107,7 +101,7 @@ def tsne(runs: Mapping[str, Tagger], corpus: Corpus, seed: int, out: Path) -> Ta
     rows = []
     with plots.figure(out, panels=len(runs), height=5.5) as panels:
         for axes, (name, tagger) in zip(panels, runs.items(), strict=True):
-            points = embedder.fit_transform(representation(tagger, corpus)[tokens])
+            points = embedder.fit_transform(tagger._fitted.vectors(corpus)[tokens])
             plots.scatter_by_tag(axes, points, gold.ids[tokens], gold.names)
             axes.set_title(name)
             rows += [

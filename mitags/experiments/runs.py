@@ -13,12 +13,12 @@ from mitags import __version__
 from mitags.corpus.corpus import Corpus
 from mitags.corpus.writing import code_line
 from mitags.errors import MitagsError
+from mitags.escaping import spreadsheet
 from mitags.metrics.tagging import evaluate
-from mitags.models.directory import staged
+from mitags.models.directory import replaced, staged
 from mitags.models.model import Tagging
 from mitags.models.storage import damaged, read_description, write_json, write_model
 from mitags.models.tagger import Tagger
-from mitags.report.escaping import spreadsheet
 from mitags.report.summary import Clusters, summarise
 
 logger = logging.getLogger(__name__)
@@ -88,7 +88,19 @@ def write_run(
     write_model(directory, tagger._saved())
     write_json(directory / "metrics.json", metrics)
     write_json(directory / "summary.json", summary, indent=None)
-    return Outcome(metrics, summary)
+    outcome = Outcome(metrics, summary)
+    if report:
+        write_report(directory, outcome)
+    return outcome
+
+
+def write_report(run: Path, outcome: Outcome) -> Path:
+    from mitags.report.html import render
+
+    page = render(outcome.metrics, outcome.summary, read_description(run)["fingerprint"])
+    with replaced(run / "report.html") as draft:
+        draft.write_text(page, "utf-8", errors="backslashreplace")
+    return run / "report.html"
 
 
 def read_outcome(run: Path) -> Outcome:

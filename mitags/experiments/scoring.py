@@ -1,6 +1,5 @@
 """Scoring a run, or any tool's output, against gold tags."""
 
-import csv
 import logging
 import re
 from collections.abc import Iterable, Iterator
@@ -16,8 +15,9 @@ from mitags.corpus.reading import Reader, detect_format, sample_lines
 from mitags.corpus.sentence import NO_VALUE, Sentence, malformed
 from mitags.corpus.writing import CODE_KEY, without_spaces
 from mitags.errors import MitagsError
+from mitags.experiments.inspecting import read_clusters
 from mitags.metrics.tagging import evaluate
-from mitags.report.escaping import from_spreadsheet
+from mitags.models.registry import load
 
 logger = logging.getLogger(__name__)
 
@@ -29,8 +29,6 @@ _SAME_TEXT = "Score against the text that was tagged, with its files in the same
 def score(predicted: PathLike, gold: Corpus, reader: Reader, device: str) -> dict[str, float]:
     """`predicted` is a run, which tags the gold words, or a file in any of the known formats."""
     if Path(predicted).is_dir():
-        from mitags.models.registry import load
-
         codes = load(predicted, device=device)._tag(gold).codes
     else:
         codes = _read_predictions(predicted, gold, reader)
@@ -41,7 +39,9 @@ def _read_predictions(path: PathLike, gold: Corpus, reader: Reader) -> np.ndarra
     sample, lines = sample_lines(path, reader.encoding)
     source, format = source_name(path), detect_format(sample)
     if sample[0] == _CLUSTERS_HEADER:
-        return _look_up(_commonest_codes(lines), gold, source)
+        return _look_up(
+            [(w, str(own[0].code)) for w, own in read_clusters(lines).items()], gold, source
+        )
     if all(map(_PATHS_LINE.fullmatch, sample)):
         return _look_up([(row[1], row[0]) for row in _rows(lines, 3, source)], gold, source)
     if all(line.count("\t") == 1 for line in sample):
@@ -102,14 +102,6 @@ def _rows(lines: Iterable[str], width: int, source: str) -> Iterator[list[str]]:
             problem = f"found {len(row)} tab-separated fields, not {width}. Mend the line."
             raise malformed(source, number, problem)
         yield row
-
-
-def _commonest_codes(lines: Iterable[str]) -> list[tuple[str, str]]:
-    rows = [
-        row for row in csv.reader(lines, delimiter="\t") if len(row) == 4 and row[2].isdecimal()
-    ]
-    rows.sort(key=lambda row: int(row[2]))
-    return list({from_spreadsheet(row[0]): row[1] for row in rows}.items())
 
 
 def _look_up(entries: list[tuple[str, str]], gold: Corpus, source: str) -> np.ndarray:

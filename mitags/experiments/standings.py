@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from mitags.corpus.corpus import Corpus
+from mitags.escaping import spreadsheet
 from mitags.experiments.comparison import Result
 from mitags.metrics.statistics import SIGNIFICANCE, holm, interval, permutation_p
 from mitags.metrics.tagging import evaluate
-from mitags.report.escaping import spreadsheet
 from mitags.report.tables import Table
 from mitags.report.terminal import SCORES
 

@@ -1,9 +1,17 @@
 """Running a model over files in flat memory."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
 
+import numpy as np
+
+from mitags.corpus.conll import UPOS, XPOS
 from mitags.corpus.corpus import Corpus, build_corpus
 from mitags.corpus.sentence import Sentence
+from mitags.corpus.writing import WRITERS, edit_conllu
+from mitags.models.directory import replaced
+from mitags.models.naming import Naming
 from mitags.models.tagger import Tagger
 
 # Chunks start small, so that a pipe gets its first output early, and then double.
@@ -23,8 +31,23 @@ def chunks(sentences: Iterable[Sentence]) -> Iterator[tuple[list[Sentence], Corp
         yield chunk, build_corpus(chunk)
 
 
-def tag_sentences(
-    tagger: Tagger, sentences: Iterable[Sentence]
-) -> Iterator[tuple[Sentence, list[int]]]:
-    for chunk, corpus in chunks(sentences):
-        yield from zip(chunk, (codes.tolist() for codes in tagger.predict(corpus)), strict=True)
+def tagged_text(
+    tagger: Tagger, sentences: Iterable[Sentence], format: str, naming: Naming | None
+) -> Iterator[str]:
+    def tagged() -> Iterator[tuple[Sentence, list[Any]]]:
+        for chunk, corpus in chunks(sentences):
+            codes = tagger._tag(corpus).codes
+            rows = corpus.split(naming.apply(corpus, codes) if naming else codes)
+            yield from zip(chunk, (row.tolist() for row in rows), strict=True)
+
+    if naming and format == "conllu":
+        column = UPOS if naming.is_universal else XPOS
+        return edit_conllu((sentence, {column: names}) for sentence, names in tagged())
+    return WRITERS[format](tagged())
+
+
+def vector_file(tagger: Tagger, sentences: Iterable[Sentence], out: Path) -> None:
+    """A `.npy` matrix with a row per word: its vector, or its probabilities over codes."""
+    rows = [tagger._fitted.vectors(corpus) for _, corpus in chunks(sentences)]
+    with replaced(out) as draft, draft.open("wb") as file:
+        np.save(file, np.concatenate(rows))

@@ -36,6 +36,10 @@ class Model(ABC):
     def tag(self, corpus: Corpus) -> Tagging:
         return Tagging.likeliest(self.probabilities(corpus))
 
+    def vectors(self, corpus: Corpus) -> np.ndarray:
+        """[token, size]: what stands for each token in an analysis or an export."""
+        return self.probabilities(corpus)
+
     def tree(self) -> list[str] | None:
         """Each code's path of 0s and 1s, where the codes are the leaves of a tree."""
         return None

@@ -8,7 +8,7 @@ from typing import Any
 from mitags.corpus.files import PathLike
 from mitags.devices import resolve_device
 from mitags.errors import MitagsError, check_choice, flag
-from mitags.models.storage import Saved, damaged, read_model, too_new
+from mitags.models.storage import Saved, damaged, read_description, read_model, too_new
 from mitags.models.tagger import Tagger
 
 
@@ -43,7 +43,9 @@ def load(path: PathLike, *, device: str = "auto") -> Tagger:
     if device != "auto":
         resolve_device(device)
     directory = Path(path)
-    return revive(read_model(directory), device, directory)
+    tagger = revive(read_model(directory), device, directory)
+    tagger._saved_fingerprint = read_description(directory)["fingerprint"]
+    return tagger
 
 
 def revive(saved: Saved, device: str, source: Path | str = "The inner run") -> Tagger:
@@ -53,6 +55,7 @@ def revive(saved: Saved, device: str, source: Path | str = "The inner run") -> T
     try:
         tagger = method(**saved.settings, device=device)
         tagger._adopt(tagger, tagger._restore(saved.state), None)
+        tagger._word_chars = saved.word_chars
     except MitagsError:
         raise
     except (KeyError, TypeError, ValueError, RuntimeError) as error:

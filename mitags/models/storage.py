@@ -24,7 +24,12 @@ class Saved(NamedTuple):
     method: str
     method_version: int
     settings: dict[str, Any]
+    word_chars: str | None  # None unless the training text was tokenised
     state: State
+
+
+def fingerprint(weights: bytes) -> str:
+    return hashlib.sha256(weights).hexdigest()
 
 
 def write_json(path: Path, value: Any, indent: int | None = 2) -> None:
@@ -60,7 +65,8 @@ def write_model(directory: Path, saved: Saved) -> None:
         "method": saved.method,
         "method_version": saved.method_version,
         "settings": saved.settings,
-        "fingerprint": hashlib.sha256(weights).hexdigest(),
+        "tokenizer": None if saved.word_chars is None else {"word_chars": saved.word_chars},
+        "fingerprint": fingerprint(weights),
     }
     write_json(directory / DESCRIPTION_FILE, description)
 
@@ -88,10 +94,11 @@ def read_model(directory: Path) -> Saved:
     description, path = read_description(directory), directory / WEIGHTS_FILE
     try:
         weights = path.read_bytes()
-        if hashlib.sha256(weights).hexdigest() != description["fingerprint"]:
+        if fingerprint(weights) != description["fingerprint"]:
             raise ValueError(f"{WEIGHTS_FILE} does not match the fingerprint in {DESCRIPTION_FILE}")
         method, version = str(description["method"]), int(description["method_version"])
-        return Saved(method, version, dict(description["settings"]), unpack(weights))
+        word_chars = description["tokenizer"] and description["tokenizer"]["word_chars"]
+        return Saved(method, version, dict(description["settings"]), word_chars, unpack(weights))
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise damaged(directory, error) from None
 

@@ -13,7 +13,8 @@ from mitags.devices import DEVICES, resolve_device
 from mitags.errors import MitagsError, check_choice, check_count
 from mitags.models.directory import staged
 from mitags.models.model import Model, State, Tagging, Training
-from mitags.models.storage import Saved, write_model
+from mitags.models.naming import Naming
+from mitags.models.storage import Saved, fingerprint, pack, write_model
 
 DEFAULT_K = 64
 MOST_CODES = 4096
@@ -44,12 +45,17 @@ class Tagger(ABC):
     method: ClassVar[str]  # its name in the entry-point group `mitags.methods`
     version: ClassVar[int] = 1  # of its saved state
 
+    def __post_init__(self) -> None:
+        self._word_chars: str | None = None
+        self._saved_fingerprint: str | None = None
+
     def fit(self, sentences: Text) -> Self:
         """Learn from a `Corpus` or from lists of words. Gold tags are never seen."""
         corpus = as_corpus(sentences)
         with progress.shown(self.verbose):
             settled = self._settle(corpus)
             self._adopt(settled, *settled._train(corpus.unlabelled()))
+        self._word_chars = corpus.word_chars
         return self
 
     def predict(self, sentences: Text) -> list[np.ndarray]:
@@ -133,6 +139,7 @@ class Tagger(ABC):
     def _adopt(self, settled: Self, model: Model, training: Training | None) -> None:
         self.settings_ = settled.get_params()
         self._model, self._training = model, training
+        self._word_chars = self._saved_fingerprint = None
 
     @property
     def _k(self) -> int:
@@ -150,9 +157,21 @@ class Tagger(ABC):
         with progress.shown(self.verbose):
             return self._fitted.tag(corpus)
 
+    @property
+    def _fingerprint(self) -> str:
+        """That of the file it was loaded from, or else of the file that `save` would write."""
+        return self._saved_fingerprint or fingerprint(pack(self._fitted.state()))
+
+    def _naming(self, labels: PathLike | None) -> Naming | None:
+        if labels is None:
+            return None
+        return Naming.read(labels, self._fingerprint, self.settings_["k"] or 0)
+
     def _saved(self) -> Saved:
         state = self._fitted.state()
-        return Saved(self.method, self.version, self._portable(self.settings_), state)
+        return Saved(
+            self.method, self.version, self._portable(self.settings_), self._word_chars, state
+        )
 
     @staticmethod
     def _portable(settings: dict[str, Any]) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from mitags.models.model import Tagging
 
 _WORDS, _ENDINGS, _NEIGHBOURS, _EXAMPLES = 30, 6, 3, 3
 _EXAMPLE_REACH = 6  # words each way
+_SHOWN_LETTERS = 60
 _SEARCHABLE_WORDS = 60_000
 
 
@@ -95,7 +96,7 @@ def _example(corpus: Corpus, token: int) -> list[str]:
     sentence = np.searchsorted(corpus.offsets, token, "right") - 1
     start, end = corpus.offsets[sentence : sentence + 2]
     first, last = max(start, token - _EXAMPLE_REACH), min(end, token + 1 + _EXAMPLE_REACH)
-    words = [corpus.vocabulary[word] for word in corpus.ids[first:last]]
+    words = [corpus.vocabulary[word][:_SHOWN_LETTERS] for word in corpus.ids[first:last]]
     before = ["…"] * int(first > start) + words[: token - first]
     after = words[token - first + 1 :] + ["…"] * int(last < end)
     return [" ".join(before), words[token - first], " ".join(after)]

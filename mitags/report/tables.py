@@ -8,7 +8,7 @@ from typing import Any
 
 from rich.cells import cell_len
 
-from mitags.report.escaping import for_terminal, spreadsheet
+from mitags.escaping import for_terminal, spreadsheet
 
 _LATEX = {
     **{character: "\\" + character for character in "#$%&_{}"},

@@ -6,7 +6,7 @@ from typing import Any
 
 from rich.cells import cell_len
 
-from mitags.report.escaping import for_terminal
+from mitags.escaping import for_terminal
 
 SCORES = {
     "many_to_one": ("many-to-one", "%"),
@@ -24,6 +24,17 @@ INFORMATION = {
     "conditional_tag_entropy": "H(T|X)",
     "tree_surprisal": "H(Y|T), at most",
 }
+
+
+def run_lines(
+    metrics: Mapping[str, Any], summary: Mapping[str, Any], most_codes: int | None = None
+) -> Iterator[str]:
+    if summary["codes"]:
+        yield from [*code_lines(summary, most_codes), ""]
+    yield from objective_lines(metrics)
+    if scores := [*score_lines(metrics), *information_lines(metrics)]:
+        yield f"Scores on {for_terminal(metrics['corpus'])}:"
+        yield from (f"  {line}" for line in scores)
 
 
 def score_lines(metrics: Mapping[str, Any]) -> Iterator[str]:

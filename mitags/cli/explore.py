@@ -1,0 +1,67 @@
+"""`mitags inspect`, `report`, `label` and `export`: understanding a run and putting it to use."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from mitags.cli import options
+from mitags.cli.base import Command, show, write
+
+if TYPE_CHECKING:
+    from mitags.corpus.reading import Reader
+
+
+@click.command(cls=Command)
+@options.run_argument
+@click.argument("words", nargs=-1)
+def inspect(run: Path, words: tuple[str, ...]) -> None:
+    """List a run's codes, or give each WORD's code, confidence and classmates."""
+    from mitags.experiments.inspecting import describe_run, describe_words
+
+    show(describe_words(run, words) if words else describe_run(run))
+
+
+@click.command(cls=Command)
+@options.run_argument
+def report(run: Path) -> None:
+    """Write a run's report.html, or write it again."""
+    from mitags.experiments.runs import read_outcome, write_report
+
+    show([f"The report is in {write_report(run, read_outcome(run))}"])
+
+
+@click.command(cls=Command)
+@options.run_argument
+@click.argument("gold", nargs=-1, required=True, type=click.Path())
+@options.reading()
+@options.out_file
+@options.device()
+def label(
+    run: Path, gold: tuple[str, ...], reader: "Reader", out: Path | None, force: bool, device: str
+) -> None:
+    """Name a run's codes from a few tagged sentences, for `mitags tag --labels`."""
+    from mitags.corpus.corpus import build_corpus
+    from mitags.models.naming import Naming
+    from mitags.models.registry import load
+
+    options.check_out_file(out, force)
+    tagger, corpus = load(run, device=device), build_corpus(reader.sentences(gold))
+    naming = Naming.learn(tagger._fingerprint, corpus, tagger._tag(corpus).codes)
+    write([naming.text()], out)
+    click.echo(
+        f"Named {len(naming.codes)} of the {tagger.k} codes, and {len(naming.words)} words "
+        f"that differ from theirs, from {len(corpus):,} sentences.",
+        err=True,
+    )
+
+
+@click.command(cls=Command)
+@options.run_argument
+@options.out_file
+def export(run: Path, out: Path | None, force: bool) -> None:
+    """Write a run's word classes as mkcls does: word, tab, class."""
+    from mitags.experiments.inspecting import mkcls_lines
+
+    options.check_out_file(out, force)
+    write(mkcls_lines(run), out)
