@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterable
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-# A lone sign, a dash or a signed number is harmless, and is left as it is.
-_FORMULA = re.compile(r"\s*(?!-+$|[+-][\d.,]+$)[=+@-].", re.DOTALL)
+# A lone sign, a dash or a signed number is harmless, and is left as it is. Text that only looks
+# guarded gets a guard too, so that taking one off is never wrong.
+_FORMULA = re.compile(r"'*\s*(?!-+$|[+-][\d.,]+$)[=+@-].", re.DOTALL)
 
 
 def for_terminal(text: str) -> str:

@@ -23,15 +23,19 @@ class _Warnings(logging.Handler):
         click.echo(f"Warning: {_printable(record.getMessage())}", err=True)
 
 
+_WARNINGS = _Warnings(logging.WARNING)
+
+
 class Command(click.Command):
     """Turns a user's mistake into one message, with no traceback."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options | {"context_settings": _SETTINGS})
+        super().__init__(*arguments, **options)
+        self.context_settings |= _SETTINGS
 
     def invoke(self, ctx: click.Context) -> Any:
-        logger, handler = logging.getLogger("mitags"), _Warnings(logging.WARNING)
-        logger.addHandler(handler)
+        logger = logging.getLogger()
+        logger.addHandler(_WARNINGS)
         try:
             return super().invoke(ctx)
         except MitagsError as error:
@@ -52,14 +56,11 @@ class Command(click.Command):
                 "Out of memory. Lower --batch-size or --k, or use less text."
             ) from None
         finally:
-            logger.removeHandler(handler)
+            logger.removeHandler(_WARNINGS)
 
 
-class Group(click.Group):
+class Group(Command, click.Group):
     command_class = Command
-
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options | {"context_settings": _SETTINGS})
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         """In the order given, which is the order of use."""

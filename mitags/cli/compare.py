@@ -15,6 +15,11 @@ if TYPE_CHECKING:
     from mitags.corpus.reading import Reader
 
 
+def matching_files(pattern: str) -> list[str]:
+    """A pattern that matches nothing is a data set's name, or a mistake that reading explains."""
+    return sorted(glob.glob(str(Path(pattern).expanduser()))) or [pattern]  # noqa: PTH207
+
+
 @click.command(cls=Command)
 @click.argument("corpus", nargs=-1, type=click.Path())
 @click.option(
@@ -69,9 +74,7 @@ def compare(
         name, _, pattern = entry.partition("=")
         if not name or not pattern or name in files:
             raise click.BadParameter(f"{entry!r} needs a name of its own, as in sv='sv-*.conll'.")
-        files[name] = sorted(glob.glob(str(Path(pattern).expanduser())))  # noqa: PTH207
-        if not files[name]:
-            files[name] = [pattern]  # a data set's name, or a mistake that reading will explain
+        files[name] = matching_files(pattern)
     out = out or fresh_path(next(iter(files.values())), "compare")
     with progress.shown(not quiet):
         corpora = {name: read(paths, reader) for name, paths in files.items()}

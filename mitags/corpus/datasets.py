@@ -36,7 +36,7 @@ def dataset_files(name: str) -> list[Path]:
         raise MitagsError(f"{name} is no data set. Write, for example, ud:English-EWT@2.3:train.")
     provider, title, split = found.groups()
     folder = cache_directory() / "data" / provider / title
-    if not folder.is_dir():
+    if not (folder / LICENCE_FILE).is_file():
         _install(_PROVIDERS[provider], title, folder)
     logger.warning("%s has its own licence: %s", name, (folder / LICENCE_FILE).read_text("utf-8"))
     files = [

@@ -51,7 +51,7 @@ def measure(
     scores = {}
     if tagging is not None and corpus.gold:
         scores = evaluate(tagging.codes, corpus, device=settings["device"])
-    libraries = [name for name in ("numpy", "scipy", "numba", "torch") if name in sys.modules]
+    libraries = [name for name in ("numpy", "scipy", "numba", "torch") if sys.modules.get(name)]
     return {
         "method": tagger.method,
         "objective": objective | training.details,

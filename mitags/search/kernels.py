@@ -99,7 +99,7 @@ def column_merge_gains(tables: Tables) -> np.ndarray:
         for b in range(k):
             if n[b]:  # merging with an empty cell changes nothing
                 for a in filled[:found]:
-                    gains[a, b] += phi[n[a] + n[b]] + phi[0] - phi[n[a]] - phi[n[b]]
+                    gains[a, b] += phi[n[a] + n[b]] - phi[n[a]] - phi[n[b]]
                 filled[found] = b
                 found += 1
     return gains

@@ -28,6 +28,7 @@ class Partition:
             table.score(np.arange(top + 1.0))
             for table, top in zip([*tables, *pairs], largest, strict=True)
         ]
+        lookups = [phi - phi[0] for phi in lookups]  # an empty class scores nothing
         starts = np.cumsum([0, *map(len, lookups)])[:-1]
         self._lookup = np.concatenate(lookups)
         self._row_base = np.repeat(starts[: len(tables)], [t.counts.shape[1] for t in tables])

@@ -4,7 +4,7 @@ const { fingerprint, words } = JSON.parse(document.getElementById("data").textCo
 const MOST_FOUND = 30;
 const STORAGE_KEY = `mitags:${fingerprint}`;
 // The same rule as in mitags/escaping.py.
-const FORMULA = /^\s*(?!-+$|[+-][\d.,]+$)[=+@-]./s;
+const FORMULA = /^'*\s*(?!-+$|[+-][\d.,]+$)[=+@-]./s;
 
 const codeInputs = [...document.querySelectorAll("[data-name-of]")];
 const names = { code: new Map(), word: new Map() };

@@ -1,0 +1,43 @@
+"""What the recipes for the published tables share: each is `mitags compare` with fixed corpora."""
+
+import glob
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mitags.cli import options
+from mitags.cli.compare import compare
+
+STRATOS_METHODS = "variational:preset=paper,mmi:preset=paper,variational,mmi"
+
+
+def recipe_options(methods: str) -> Any:
+    return options.stack(
+        click.option("--methods", default=methods, show_default=True),
+        click.option("--seeds", default=10, show_default=True, help="The slides average ten."),
+        options.reading(),
+        options.experiment,
+    )
+
+
+def run_table(
+    corpora: Mapping[str, str], groups: Mapping[str, Sequence[str]] | None = None, **settings: Any
+) -> None:
+    """`corpora` gives each column's pattern of files, and `groups` some means over columns."""
+    named = [f"{name}={pattern}" for name, pattern in corpora.items()]
+    # The command without its own reading options, since `settings` already has a reader.
+    command = compare.callback.__wrapped__  # type: ignore[union-attr]
+    command(
+        **{"corpus": (), "k": None, "vary": None} | settings,
+        named=named,
+        groups=groups,
+        no_report=False,
+    )
+
+
+def pattern_in(folder: Path, name: str) -> str | None:
+    """The pattern for the files called `name`, in the first folder at or below this one with any."""
+    found = sorted(folder.rglob(name), key=lambda path: ("std" not in path.parts, path))
+    return str(Path(glob.escape(str(found[0].parent))) / name) if found else None

@@ -1,0 +1,44 @@
+import pytest
+
+from mitags import MitagsError, read_corpus
+
+
+def test_a_treebank_downloads_once_and_shows_its_licence(mirror, caplog):
+    _, requests = mirror
+    assert len(read_corpus("ud:English-EWT@2.3")) == 600
+    assert len(read_corpus("ud:English-EWT@2.3:dev")) == 200
+    assert len(requests) == 1
+    assert "CC BY-SA 4.0" in caplog.text
+
+
+def test_nltks_corpora(mirror):
+    assert list(read_corpus("nltk:treebank")) == [["Dogs", "bark"]]
+    assert len(read_corpus("utb:sv")) == 200
+    brown = read_corpus("nltk:brown")
+    assert (list(brown), brown.gold.names) == ([["The", "1/2", "dog"]], ["DET", "NUM", "NOUN"])
+
+
+def test_a_bad_download_leaves_nothing_to_trust(mirror):
+    archive = mirror[0] / "packages/corpora/treebank.zip"
+    whole = archive.read_bytes()
+    archive.write_bytes(whole[:-5])
+    with pytest.raises(MitagsError, match="Cannot download"):
+        read_corpus("nltk:treebank")
+    archive.write_bytes(whole)
+    assert len(read_corpus("nltk:treebank")) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("utb:xx", "Choose from: de"),
+        ("ud:English-EWT", "a release"),
+        ("ud:No-Such@2.3", "404"),
+        ("ud:../x@2.3", "no data set"),
+        ("nltk:..", "Choose from"),
+        ("utb:sv:test", "no test split"),
+    ],
+)
+def test_unknown_names(mirror, name, message):
+    with pytest.raises(MitagsError, match=message):
+        read_corpus(name)

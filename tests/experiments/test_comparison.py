@@ -1,0 +1,131 @@
+import csv
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from mitags_baselines import Brown
+from support import ROOT, python, refused, run
+
+from mitags.experiments.comparison import Result
+from mitags.experiments.methods import Method
+from mitags.experiments.standings import Standings
+
+ALONE = ["--threads=1", "--device=cpu", "--out=out"]
+
+
+def results():
+    return list(csv.DictReader(Path("out/results.csv").read_text().splitlines()))
+
+
+def test_a_comparison_matches_single_runs_and_resumes(treebank):
+    command = ["compare", treebank, "--methods=mmi:epochs=0,brown", *ALONE]
+    table = run(*command, "--seeds=2").stdout
+    assert re.search(r"brown +\d+\.\d ± 0\.0", table) and "majority tag" in table
+    assert {"table.md", "table.tex", "plot.png"} <= {path.name for path in Path("out").iterdir()}
+    run("induce", treebank, "--objective=mmi", "--epochs=0", "--seed=1", "--out=single")
+    (row,) = (row for row in results() if (row["method"], row["seed"]) == ("mmi:epochs=0", "1"))
+    assert (
+        float(row["v_measure"]) == json.loads(Path("single/metrics.json").read_text())["v_measure"]
+    )
+    assert "2 of 6 runs to do" in run(*command, "--seeds=3").stderr
+    assert "4 of 4 runs to do" in run(*command, "--seeds=2", "--force").stderr
+    assert "4 of 4 runs to do" in run(*command, "--seeds=2", "--k=3").stderr
+
+
+def test_workers_give_the_same_scores(treebank):
+    scores = []
+    for threads in (1, 2):
+        run(
+            "compare",
+            treebank,
+            "--methods=prior",
+            *ALONE,
+            "--threads",
+            threads,
+            "--force",
+            "--no-report",
+        )
+        scores.append([row["v_measure"] for row in results()])
+    assert scores[0] == scores[1]
+
+
+def test_one_failure_does_not_lose_the_others(treebank, monkeypatch):
+    command = ["compare", treebank, "--methods=brown,prior", "--seeds=1", *ALONE]
+    with monkeypatch.context() as patch:
+        patch.setattr(Brown, "_train", lambda *_: 1 / 0)
+        assert "Some runs failed" in refused(*command)
+    failed, fine = results()
+    assert "ZeroDivisionError" in failed["error"] and float(fine["many_to_one"]) > 0
+    assert "1 of 2 runs to do" in run(*command).stderr
+
+
+def test_without_gold_and_with_a_curve(small, write):
+    text = write("text", "\n".join(map(" ".join, small)))
+    table = run("compare", text, "--methods=brown", "--vary=k=1,8", "--seeds=2", *ALONE).stdout
+    assert "held-out bits" in table and "objective" not in table
+    one, eight = (float(row["held_out_information"]) for row in results()[:2])
+    assert abs(one) < 0.01 and eight > 0.5
+    assert re.search(r"brown:k=8 .* 100\.0", table)  # its seeds agree
+
+
+def test_differences_are_paired_over_corpora(tiny):
+    corpora = {f"c{number}": tiny for number in range(8)}
+    offsets = {"brown": [1] * 8, "hmm": [0] * 8, "prior": [5, -4] * 4}
+    scores = ("many_to_one", "one_to_one", "v_measure", "seconds")
+    runs = [
+        Result(name, Method.parse(method), 0, dict.fromkeys(scores, 10 * at + offsets[method][at]))
+        for method in offsets
+        for at, name in enumerate(corpora)
+    ]
+    table = Standings(runs, corpora, {"half": ["c0", "c1"]}).table()
+    columns = dict(zip(table.header, zip(*table.rows, strict=True), strict=True))
+    floor = 100 * np.bincount(tiny.gold.ids).max() / len(tiny.ids)
+    assert columns["many-to-one"] == ("36.0", "35.0†", "35.5", f"{floor:.1f}")
+    assert columns["half"][:3] == ("6.0", "5.0", "5.5")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--methods=kmeans"], "mmi, variational, anchor-hmm, brown"),
+        (["--methods=brown:start=random"], "--start is not an option of brown"),
+        (["--methods=mmi:epochs"], "NAME=VALUE"),
+        (["--methods=mmi:epochs=many"], "--epochs"),
+        (["--methods=brown", "--vary=batch-size=2,4"], "none of these methods"),
+        (["--corpus=a=nothing*"], "Cannot read nothing*"),
+        (["--seeds=0"], "--seeds"),
+    ],
+)
+def test_bad_input(options, message):
+    assert message in refused("compare", *options, *ALONE)
+    assert not Path("out").exists()
+
+
+def test_a_folder_of_other_things_is_left_alone(write):
+    write("out/runs/mine", "x")
+    assert "not an experiment" in refused("compare", "--methods=prior", *ALONE, "--force")
+
+
+def test_the_documented_plugin_joins_once_installed(write, treebank, monkeypatch):
+    page = (ROOT / "docs" / "extending.md").read_text()
+    write("plugin/my_tags.py", re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
+    write("plugin/pyproject.toml", re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1])
+    install = [
+        "install",
+        "--no-deps",
+        "--no-index",
+        "--no-build-isolation",
+        "--target=site",
+        "./plugin",
+    ]
+    assert (done := python("-m", "pip", *install)).returncode == 0, done.stderr
+    monkeypatch.syspath_prepend(Path("site").resolve())
+    run("compare", treebank, "--methods=overlap,length", "--seeds=1", *ALONE)
+    assert [row["method"] for row in results() if float(row["v_measure"]) > 5] == [
+        "overlap",
+        "length",
+    ]
+    run("baseline", "length", treebank, "--out=run")
+    assert run("tag", "run", treebank).stdout == Path("run/tags.txt").read_text()

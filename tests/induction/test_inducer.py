@@ -1,0 +1,120 @@
+import numpy as np
+import pytest
+import torch
+from sklearn.metrics import mutual_info_score
+from support import needs_gpu
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from mitags import Inducer, MitagsError, evaluate
+from mitags.codes.objectives import MMI, VARIATIONAL
+from mitags.induction.gradient import Trainer
+from mitags.induction.networks import ENCODERS
+
+
+@pytest.mark.parametrize("objective", ["mmi", "variational"])
+@pytest.mark.parametrize(("start", "least"), [("search", 80), ("random", 55)])
+def test_it_finds_parts_of_speech(demo, objective, start, least):
+    model = Inducer(objective=objective, start=start).fit(demo)
+    assert evaluate(model.predict(demo), demo)["many_to_one"] > least
+    assert model._training.details["before_gradient_training"] < model._training.value < np.log2(12)
+
+
+@pytest.mark.parametrize("objective", ["infonce", "mine"])
+def test_objectives_without_a_hard_form_start_at_random(demo, objective):
+    model = Inducer(objective=objective).fit(demo)
+    assert model.settings_["start"] == "random"
+    assert evaluate(model.predict(demo), demo)["many_to_one"] > 50
+
+
+def test_the_paper_preset_is_stratoss_and_takes_either_start(small):
+    settled = Inducer(preset="paper")._settle(small)
+    assert (settled.start, settled.epochs, settled.batch_size) == ("random", 10, 80)
+    changed = {
+        start: Inducer(preset="paper", start=start, epochs=1)
+        .fit(small)
+        ._training.details["changed_words"]
+        for start in ("search", "random")
+    }
+    assert changed["search"] < 20 < changed["random"]
+
+
+def test_the_share_of_changed_words_is_against_the_search(small):
+    before, after = (Inducer(epochs=epochs, learning_rate=1.0).fit(small) for epochs in (0, 3))
+    differ = np.concatenate(before.predict(small)) != np.concatenate(after.predict(small))
+    assert after._training.details["changed_words"] == pytest.approx(100 * differ.mean())
+
+
+def test_the_search_alone_reports_class_bigram_information(small):
+    model = Inducer(objective="mmi", epochs=0).fit(small)
+    pairs = [pair for row in model.predict(small) for pair in zip(row, [*row[1:], -1], strict=True)]
+    bits = mutual_info_score(*zip(*pairs, strict=True)) / np.log(2)
+    assert model._training.value == pytest.approx(bits)
+
+
+def test_unseen_words_go_by_spelling_and_by_context(demo):
+    model = Inducer(epochs=0).fit(demo)
+
+    def code(sentence, at):
+        return model.predict([sentence.split()])[0][at]
+
+    assert code("Ada saw the zorb .", 3) == code("Ada saw the dog .", 3)
+    assert code("Ada will zorb the dog .", 2) == code("Ada will follow the dog .", 2)
+    assert code("Ada saw the zorb .", 3) != code("Ada will zorb the dog .", 2)
+    assert code("zorbed", 0) in (code("followed", 0), code("jumped", 0))
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"k": 1000}, "only 2.. word types"),
+        ({"k": 0}, "--k"),
+        ({"k": 2.5}, "--k"),
+        ({"seed": -1}, "--seed"),
+        ({"objective": "mi"}, "mmi, variational"),
+        ({"start": "random", "epochs": 0}, "learns nothing"),
+        ({"objective": "mine", "start": "search"}, "no form"),
+        ({"learning_rate": float("nan")}, "--learning-rate"),
+    ],
+)
+def test_bad_settings(small, settings, message):
+    with pytest.raises(MitagsError, match=message):
+        Inducer(**settings).fit(small)
+
+
+class HostReads(TorchDispatchMode):
+    """Counts the operations that would make the host wait for a GPU."""
+
+    count = 0
+
+    def __torch_dispatch__(self, operation, types, arguments=(), options=None):
+        names = ["nonzero", "unique", "masked_select"]
+        # Word lengths are integers that live on the host, and are free to read.
+        names += ["_local_scalar_dense"] * any(getattr(a, "dtype", torch.int64) != torch.int64 for a in arguments)
+        self.count += any(name in str(operation) for name in names)
+        return operation(*arguments, **options or {})
+
+
+@pytest.mark.parametrize("preset", ENCODERS)
+@pytest.mark.parametrize("objective", [MMI, VARIATIONAL])
+def test_steps_never_read_a_value_back(tiny, preset, objective):
+    def reads(batch_size):
+        settings = {"batch_size": batch_size, "learning_rate": 0.01, "seed": 0, "device": "cpu"}
+        trainer = Trainer(ENCODERS[preset](tiny, 4), tiny, **settings)
+        with HostReads() as mode:
+            next(trainer.train(objective, 1))
+        return mode.count
+
+    assert reads(50) == reads(10_000) == 1
+
+
+@needs_gpu
+@pytest.mark.parametrize("preset", ENCODERS)
+def test_a_gpu_epoch_synchronises_a_fixed_number_of_times(demo, preset, recwarn):
+    settings = {"batch_size": 80, "learning_rate": 0.01, "seed": 0, "device": "cuda"}
+    trainer = Trainer(ENCODERS[preset](demo, 12), demo, **settings)
+    torch.cuda.set_sync_debug_mode("warn")
+    try:
+        next(trainer.train(VARIATIONAL, 1))
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert sum("synchroniz" in str(warning.message) for warning in recwarn) < 10

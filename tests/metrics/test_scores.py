@@ -1,0 +1,73 @@
+import math
+from itertools import permutations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import entropy
+from sklearn.metrics import mutual_info_score, v_measure_score
+from sklearn.metrics.cluster import contingency_matrix
+from support import needs_gpu
+
+from mitags import MitagsError, evaluate, read_corpus
+from mitags.corpus.corpus import as_corpus
+from mitags.metrics.sequence import held_out_information, sample_information
+from mitags.metrics.statistics import holm, interval, permutation_p
+
+pairs = st.lists(st.tuples(st.integers(-1, 3), st.integers(0, 3)), min_size=1, max_size=30)
+
+
+def test_a_hand_worked_case():
+    scores = evaluate([[0, 0, 1], [1, 2, 2]], [["N", "N", "N"], ["N", "V", "N"]])
+    assert scores["many_to_one"] == pytest.approx(100 * 5 / 6)
+    assert scores["one_to_one"] == pytest.approx(100 * 3 / 6)
+
+
+@given(pairs)
+def test_scores_agree_with_other_libraries_and_enumeration(tokens):
+    codes, tags = zip(*tokens, strict=True)
+    scores, table = evaluate(codes, tags), contingency_matrix(codes, tags)
+    square = np.pad(table, [(0, 5 - size) for size in table.shape])
+    matched = max(square[range(5), order].sum() for order in permutations(range(5)))
+    shared = mutual_info_score(codes, tags)
+    variation = (entropy(table.sum(0)) + entropy(table.sum(1)) - 2 * shared) / math.log(2)
+    assert scores["one_to_one"] == pytest.approx(100 * matched / len(tokens))
+    assert scores["v_measure"] == pytest.approx(100 * v_measure_score(tags, codes), abs=1e-8)
+    assert scores["variation_of_information"] == pytest.approx(variation, abs=1e-8)
+    assert evaluate([f"c{-code}" for code in codes], tags) == pytest.approx(scores, abs=1e-8)
+    bits = sample_information(np.array(codes) + 1, np.array(tags))
+    assert bits == pytest.approx(shared / math.log(2), abs=1e-8)
+
+
+def test_untagged_words_are_left_out(write):
+    assert evaluate([0, 0, 0], read_corpus(write("a", "a/N b/_ c/N")))["many_to_one"] == 100
+
+
+@pytest.mark.parametrize("codes", [[[0], [0, 1]], [0, 1], []])
+def test_tags_must_line_up(codes):
+    with pytest.raises(MitagsError, match="one of each per word"):
+        evaluate(codes, [["A", "B"], ["C"]])
+
+
+@needs_gpu
+def test_a_gpu_gives_the_same_scores():
+    codes, tags = np.random.default_rng(0).integers(9, size=(2, 1000))
+    assert evaluate(codes, tags, device="cuda") == evaluate(codes, tags)
+
+
+def test_held_out_information_is_one_bit_for_alternating_codes_and_none_for_one_code():
+    corpus = as_corpus([["a", "b"] * 2000])
+    codes = corpus.ids
+    assert held_out_information(corpus, codes, corpus, codes, 2) == pytest.approx(1, abs=0.01)
+    assert held_out_information(corpus, 0 * codes, corpus, 0 * codes, 1) == pytest.approx(
+        0, abs=1e-3
+    )
+
+
+def test_statistics_by_hand():
+    assert interval([1, 2, 3]) == pytest.approx(4.3027 / math.sqrt(3), abs=1e-3)
+    assert interval([1]) is None
+    assert permutation_p([4, 5, 6], [1, 2, 3], paired=False) == pytest.approx(2 / 20)
+    assert permutation_p([2, 12, 22, 32], [1, 11, 21, 31], paired=True) == pytest.approx(2 / 16)
+    assert holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
