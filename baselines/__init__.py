@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 from mitags.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from mitags_baselines.anchor_hmm import AnchorHMM
-    from mitags_baselines.brown import Brown
-    from mitags_baselines.crf_autoencoder import CRFAutoencoder
-    from mitags_baselines.feature_hmm import FeatureHMM
-    from mitags_baselines.hmm import HMM
+    from .anchor_hmm import AnchorHMM
+    from .brown import Brown
+    from .crf_autoencoder import CRFAutoencoder
+    from .feature_hmm import FeatureHMM
+    from .hmm import HMM
 
 __all__ = ["HMM", "AnchorHMM", "Brown", "CRFAutoencoder", "FeatureHMM"]
 

@@ -5,9 +5,6 @@ from typing import ClassVar
 
 import numpy as np
 import torch
-from mitags_baselines.chain_model import ChainModel, likelihood_record
-from mitags_baselines.chains import Chain
-from mitags_baselines.hmm import baum_welch, normalised
 from scipy import sparse
 from scipy.sparse.linalg import norm, svds
 
@@ -17,6 +14,10 @@ from mitags.corpus.spelling import spell
 from mitags.models.model import Model, State, Training
 from mitags.models.tagger import Tagger
 from mitags.search.terms import count_pairs
+
+from .chain_model import ChainModel, likelihood_record
+from .chains import Chain
+from .hmm import baum_welch, normalised
 
 SPELLING = ("capital", "hyphen", "digit", "ending1", "ending2", "ending3")
 SPELLING_NORM = 0.1
@@ -84,7 +85,7 @@ def farthest_points(points: np.ndarray, count: int) -> list[int]:
 
 
 def convex_mixes(points: np.ndarray, anchors: np.ndarray) -> np.ndarray:
-    """[point, anchor] weights of the nearest point in the anchors' hull, by pairwise Frank-Wolfe."""
+    """[point, anchor] weights of the nearest point in their hull, by pairwise Frank-Wolfe."""
     gram, affinity = anchors @ anchors.T, points @ anchors.T
     mixes = np.eye(len(anchors))[affinity.argmax(1)]
     moving = np.arange(len(points))

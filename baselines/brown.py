@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
-from mitags_baselines.merging import agglomerate
 from scipy import sparse
 
 from mitags import progress
@@ -14,6 +13,8 @@ from mitags.models.lexicon import Lexicon
 from mitags.models.model import Model, State, Training
 from mitags.models.tagger import Tagger
 from mitags.search.terms import count_pairs
+
+from .merging import agglomerate
 
 
 class Hierarchy(Lexicon):

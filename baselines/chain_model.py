@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 import torch
-from mitags_baselines.chains import Chain, Lattice, forward_backward, viterbi
 from scipy.special import log_softmax
 from torch import Tensor
 
@@ -15,6 +14,8 @@ from mitags.devices import resolve_device
 from mitags.metrics.information import BITS_PER_NAT
 from mitags.models.guesser import Guesser
 from mitags.models.model import Model, State, Tagging, Training, nest, part
+
+from .chains import Chain, Lattice, forward_backward, viterbi
 
 # Viterbi holds [sentence, state, state] at once.
 _MOST_CELLS = 40_000_000

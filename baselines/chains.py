@@ -29,7 +29,7 @@ class Lattice:
 
     @classmethod
     def batches(cls, corpus: Corpus, tokens: int, rng: Any = None) -> list[Self]:
-        """About `tokens` each, in sentences of like length. An `rng` varies them and their order."""
+        """About `tokens` each, in sentences of like length. An `rng` shuffles them."""
         lengths = corpus.lengths
         order = np.argsort(lengths * (rng.uniform(1, 1.5, len(lengths)) if rng else 1))
         order = order[lengths[order] > 0]
@@ -59,7 +59,7 @@ class Posterior(NamedTuple):
 
 @torch.no_grad()
 def forward_backward(lattice: Lattice, scores: Tensor, chain: Chain) -> Posterior:
-    """`scores` is [row, state], in logs. The recursions run on probabilities, rescaled each step."""
+    """`scores` is [row, state], in logs. The recursions run on rescaled probabilities."""
     widths = [*lattice.widths, 0]
     # With a floor under every weight, no sentence is impossible and nothing divides by zero.
     floor = torch.finfo(scores.dtype).tiny ** 0.3

@@ -5,10 +5,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import torch
-from mitags_baselines.chain_model import ChainModel, likelihood_record
-from mitags_baselines.chains import Chain, Lattice, log_partition
-from mitags_baselines.crf_encoders import CRFEncoder, Scorer, SpellingEncoder, VectorEncoder
-from mitags_baselines.feature_hmm import FeatureHMM, Transitions, ascend, train_feature_hmm
 from torch import Tensor, nn
 
 from mitags.codes.loop import load_weights, reproducibly, weights_of
@@ -17,6 +13,11 @@ from mitags.devices import resolve_device
 from mitags.errors import MitagsError, check_count
 from mitags.models.model import Model, State, Training, nest, part
 from mitags.models.tagger import Tagger
+
+from .chain_model import ChainModel, likelihood_record
+from .chains import Chain, Lattice, log_partition
+from .crf_encoders import CRFEncoder, Scorer, SpellingEncoder, VectorEncoder
+from .feature_hmm import FeatureHMM, Transitions, ascend, train_feature_hmm
 
 if TYPE_CHECKING:
     from mitags.vectors.pretrained import PretrainedVectors

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Self, TypeAlias
 
 import numpy as np
 import torch
-from mitags_baselines.chains import Lattice
 from torch import Tensor, nn
 
 from mitags.corpus.corpus import Corpus, Vocabulary
 from mitags.corpus.spelling import FEATURES, spell
 from mitags.models.model import State
+
+from .chains import Lattice
 
 if TYPE_CHECKING:
     from mitags.vectors.pretrained import PretrainedVectors
@@ -39,7 +40,7 @@ class SpellingEncoder(CRFEncoder):
     def __init__(self, features: list[str], k: int) -> None:
         super().__init__()
         self._features = Vocabulary(features)
-        # One table for each position; in each, row 0 is for unknown values and the last for the edge.
+        # A table for each position: row 0 is for unknown values, and the last for the edge.
         self.scores = nn.Parameter(torch.zeros(3 * (len(features) + 2), k))
 
     @classmethod

@@ -7,8 +7,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 import torch
-from mitags_baselines.chain_model import ChainModel, likelihood_record
-from mitags_baselines.chains import Chain, Lattice, log_partition
 from torch import Tensor, nn
 
 from mitags import progress
@@ -19,6 +17,9 @@ from mitags.corpus.spelling import shape, spell
 from mitags.errors import check_count
 from mitags.models.model import Model, State, Training
 from mitags.models.tagger import Tagger
+
+from .chain_model import ChainModel, likelihood_record
+from .chains import Chain, Lattice, log_partition
 
 BATCH_TOKENS = 5000
 LEARNING_RATE, BETAS, WEIGHT_DECAY, CLIP = 0.5, (0.9, 0.9), 1e-5, 5.0
@@ -94,7 +95,7 @@ def ascend(
     epochs: int,
     description: str,
 ) -> list[float]:
-    """Adam on modules at their own rates. Keeps the best epoch, and returns each one's nats a token."""
+    """Adam, with a rate for each module. Keeps the best epoch; returns each one's nats a token."""
     rng = np.random.default_rng(int(torch.randint(2**31, ())))
     (first, first_rate), *others = rates
     optimizer = adam(first.parameters(), first_rate, BETAS, WEIGHT_DECAY)

@@ -7,8 +7,6 @@ from itertools import islice
 from typing import Any, ClassVar
 
 import torch
-from mitags_baselines.chain_model import ChainModel, batch_tokens, likelihood_record
-from mitags_baselines.chains import Chain, Lattice, forward_backward
 from torch import Tensor
 
 from mitags import progress
@@ -17,6 +15,9 @@ from mitags.corpus.corpus import Corpus
 from mitags.errors import check_count
 from mitags.models.model import Model, State, Training
 from mitags.models.tagger import Tagger
+
+from .chain_model import ChainModel, batch_tokens, likelihood_record
+from .chains import Chain, Lattice, forward_backward
 
 logger = logging.getLogger(__name__)
 

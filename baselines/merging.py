@@ -33,12 +33,9 @@ def agglomerate(bigrams: sparse.csr_array, counts: np.ndarray, k: int) -> np.nda
     """
     n = np.arange(bigrams.sum() + 1.0)
     slots = k + 1
-    window = Window(
-        np.zeros((2, slots, slots), np.int64),
-        *np.zeros((2, slots)),
-        *np.zeros((3, slots, slots)),  # type: ignore[call-arg]
-        xlogy(n, n),
-    )
+    cells = np.zeros((2, slots, slots), np.int64)
+    (sizes, edges), (joins, corners, log_sizes) = np.zeros((2, slots)), np.zeros((3, slots, slots))
+    window = Window(cells, sizes, edges, joins, corners, log_sizes, xlogy(n, n))
     both = sparse.vstack([bigrams, bigrams.T], format="csr")
     arrays = (array.astype(np.int64) for array in (both.indptr, both.indices, both.data, counts))
     return _agglomerate(window, *arrays)
@@ -56,7 +53,7 @@ def _agglomerate(
     word = 0
     for merge in range(types - 1):
         while word < types and window.sizes.min() == 0:
-            slot = window.sizes.argmin()
+            slot = int(window.sizes.argmin())
             slot_of[word], leader_in[slot], node_in[slot] = slot, word, word
             window.sizes[slot] = counts[word]
             around = np.zeros((2, slots), np.int64)

@@ -38,6 +38,6 @@ def run_table(
 
 
 def pattern_in(folder: Path, name: str) -> str | None:
-    """The pattern for the files called `name`, in the first folder at or below this one with any."""
+    """The pattern for the files called `name`, in the first folder under this one with any."""
     found = sorted(folder.rglob(name), key=lambda path: ("std" not in path.parts, path))
     return str(Path(glob.escape(str(found[0].parent))) / name) if found else None

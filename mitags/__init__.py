@@ -6,6 +6,7 @@ The public API is `__all__`. It is imported on first use, so that the command li
 from typing import TYPE_CHECKING
 
 from mitags.lazy import lazy_exports
+from mitags.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from mitags.bottleneck.bottleneck import Bottleneck
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from mitags.models.registry import load
     from mitags.models.tagger import Tagger
 
-__version__ = "0.1.0"
 __all__ = [
     "Bottleneck",
     "Corpus",

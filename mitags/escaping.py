@@ -12,7 +12,7 @@ _FORMULA = re.compile(r"'*\s*(?!-+$|[+-][\d.,]+$)[=+@-].", re.DOTALL)
 
 
 def for_terminal(text: str) -> str:
-    """Control characters spelled out, so that no word can move the cursor or recolour the screen."""
+    """Control characters spelled out, so that no word can move the cursor or change colours."""
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 

@@ -84,7 +84,7 @@ def parser_run(tmp_path_factory, treebank):
 
 @pytest.fixture(scope="session")
 def encoder(tmp_path_factory):
-    """A folder with a random BERT of three layers, whose pieces are letters. It takes 24 at once."""
+    """A folder with a random BERT of three layers, whose pieces are letters, 24 at most."""
     from transformers import BertConfig, BertModel, BertTokenizerFast
 
     folder = tmp_path_factory.mktemp("encoder")
@@ -110,7 +110,7 @@ def _zipped(files):
 
 @pytest.fixture
 def mirror(tmp_path_factory, monkeypatch):
-    """A local server laid out like the data sets' own, with demo text. Gives the paths requested."""
+    """A local server laid out like the data sets' own. Gives its folder and its requests."""
     root, requests = tmp_path_factory.mktemp("mirror"), []
     text = {
         split: "".join(demo_lines("dev" if split == "train" else "test"))

@@ -112,7 +112,7 @@ class Bottleneck(Tagger):
         ]
 
     def transform(self, sentences: Text) -> list[np.ndarray]:
-        """One [word, size] array per sentence: mean tag vectors, or discrete tags' probabilities."""
+        """A [word, size] array per sentence: mean vectors, or discrete tags' probabilities."""
         corpus = as_corpus(sentences)
         return corpus.split(self._parser.vectors(corpus))
 
@@ -194,7 +194,7 @@ class Bottleneck(Tagger):
         if isinstance(model.network.token_encoder, Principal):
             sample = np.arange(len(train.ids))[:: 1 + len(train.ids) // _PCA_ROWS]
             model.network.token_encoder.fit(model.open(train)(sample).tokens)
-        settings = self.get_params() | {"preset": presets.PRESETS[self.preset]}
+        settings: dict[str, Any] = self.get_params() | {"preset": presets.PRESETS[self.preset]}
         settings |= {"beta": self.beta or 0.0, "gamma": self.gamma or 0.0}
         return Trainer(model, Plan(**{f.name: settings[f.name] for f in fields(Plan)}), train, dev)
 

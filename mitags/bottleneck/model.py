@@ -119,9 +119,11 @@ class ParsingModel(Model):
         relations, network = self.relations.numbered(trees), self.network
         sums: dict[str, Any] = {}
         for at, seen, codes in self._encoded(corpus, lookup):
-            gold = (to_device(side[at], self.device).long() for side in (trees.heads, relations))
+            heads, labels = to_device(np.stack([trees.heads[at], relations[at]]), self.device)
             scores = network.decode(self._tags(codes, corpus, at, sampled=True))
-            terms = {"tree_surprisal": network.parser.surprisal(scores, *gold, self.exact).sum()}
+            terms = {
+                "tree_surprisal": network.parser.surprisal(scores, heads, labels, self.exact).sum()
+            }
             if network.is_bottleneck:
                 terms["prior_kl"] = codes.divergence(network.prior()).sum()
                 terms["type_kl"] = codes.divergence(network.type_encoder(seen.types)).sum()

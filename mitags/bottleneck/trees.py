@@ -15,7 +15,7 @@ def best_tree(scores: np.ndarray) -> np.ndarray:
     """Each word's head in the best tree with a single root, in O(n²).
 
     Chu-Liu-Edmonds: follow best heads until they close a cycle, and contract it into a new node.
-    The root is held back until one node is left, so that it gets exactly one arc (Gabow and Tarjan).
+    The root is held back until one node is left, so that it gets exactly one arc.
     """
     n = len(scores)
     # For each node and head: the gain from entering the node from there, and the word entered.

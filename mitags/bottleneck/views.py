@@ -106,7 +106,7 @@ class PretrainedView(View):
 
 
 class BuiltinView(View):
-    """Word vectors and characters as the type view, and a BiLSTM over them. Trained with the rest."""
+    """Word vectors and characters as the type view, and a BiLSTM over them, all trained here."""
 
     WORD_SIZE, CHARACTER_SIZE, LSTM_SIZE = 100, 50, 150
     DROPOUT = 0.3

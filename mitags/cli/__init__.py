@@ -2,7 +2,6 @@
 
 import click
 
-from mitags import __version__
 from mitags.cli.analyze import analyze
 from mitags.cli.base import Group
 from mitags.cli.baseline import baseline
@@ -15,6 +14,7 @@ from mitags.cli.parse import parse
 from mitags.cli.sweep import sweep
 from mitags.cli.tag import tag
 from mitags.cli.vib import vib
+from mitags.version import __version__
 
 _TRAINING = [induce, baseline, vib, compare, sweep]
 _USING = [tag, parse, evaluate, inspect, report, label, export, analyze, completion]

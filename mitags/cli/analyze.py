@@ -50,10 +50,14 @@ def tradeoff(reader: "Reader", out: Path | None, quiet: bool, **settings: Any) -
 
     out = out or fresh_path(settings["train"], "tradeoff")
     splits = read_splits(reader, quiet, settings)
-    grid = [settings.pop(name) or [] for name in ("ks", "dims", "betas", "gammas")]
+    ks, dims, betas, gammas = [
+        settings.pop(name) or [] for name in ("ks", "dims", "betas", "gammas")
+    ]
     how = {name: settings.pop(name) for name in ("device", "threads", "force")}
     with progress.shown(not quiet):
-        present(tradeoff(*grid, options.given(**settings), splits, out, **how), out)  # type: ignore[call-arg]
+        present(
+            tradeoff(ks, dims, betas, gammas, options.given(**settings), splits, out, **how), out
+        )
 
 
 @analyze.command()

@@ -31,7 +31,7 @@ class Command(click.Command):
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        self.context_settings |= _SETTINGS
+        self.context_settings.update(_SETTINGS)
 
     def invoke(self, ctx: click.Context) -> Any:
         logger = logging.getLogger()

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     type=click.Choice(["tags", "conllu", "slash", "npy"]),
     default="tags",
     show_default=True,
-    help="A line of codes per sentence, CoNLL-U with Code=N in MISC, word/CODE, or a matrix of vectors.",
+    help="Lines of codes, CoNLL-U with Code=N in MISC, word/CODE, or a matrix of vectors.",
 )
 @click.option("--labels", metavar="FILE", help="Write the names in this labels.tsv, not codes.")
 @options.reading(gold=False)

@@ -1,4 +1,4 @@
-"""What the training commands share: finding the corpus and the run's place, and the closing lines."""
+"""What the training commands share: the corpus, the run's place and the closing lines."""
 
 import re
 from collections.abc import Sequence

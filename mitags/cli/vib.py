@@ -55,15 +55,15 @@ def read_splits(reader: "Reader", quiet: bool, settings: dict[str, Any]) -> "Spl
     from mitags.corpus import demo
     from mitags.experiments.parsing import Splits
 
-    files = [settings.pop(split) for split in ("train", "dev", "test")]
-    splits = Splits.read(reader, *files, settings["max_length"])
+    train, dev, test = [settings.pop(split) for split in ("train", "dev", "test")]
+    splits = Splits.read(reader, train, dev, test, settings["max_length"])
     with progress.shown(not quiet):
-        if not files[0]:
+        if not train:
             progress.say(f"No treebank was given, so this is {demo.NAME}.")
             settings["vectors"] = settings["vectors"] or presets.BUILTIN
             if settings["preset"] != "paper" and settings["epochs"] is None:
                 settings["epochs"] = presets.DEMO_EPOCHS
-        held_out = ", held out of training" if files[0] and not files[1] else ""
+        held_out = ", held out of training" if train and not dev else ""
         progress.say(
             f"Read {len(splits.train):,} training sentences "
             f"and {len(splits.dev):,} for dev{held_out}."

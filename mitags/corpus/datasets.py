@@ -1,4 +1,4 @@
-"""Named data sets, downloaded once into the cache: `nltk:treebank`, `utb:sv`, `ud:English-EWT@2.3`."""
+"""Named data sets, such as `utb:sv` or `ud:English-EWT@2.3`, downloaded once into the cache."""
 
 import logging
 import os

@@ -38,7 +38,7 @@ def annealing_tree(tagger: Bottleneck, splits: Splits, betas: Sequence[float], o
         spare.remove()  # leaves room for the words
         plots.tree(axes, leaves)
     rows = [[path or "root", *nodes[path]] for path in sorted(nodes)]
-    note = f"A tag's two halves add 0 and 1 to its path. The last {len(leaves)} reach dev LAS {las:.1f}."
+    note = f"A tag's two halves add 0 and 1 to its path. Final dev LAS: {las:.1f}."
     return Table(["path", "appears at beta", "% of words", "typical words"], rows, [note], digits=1)
 
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from mitags import __version__, progress
+from mitags import progress
 from mitags.corpus.corpus import Corpus
 from mitags.corpus.trees import held_out
 from mitags.devices import resolve_device
@@ -25,6 +25,7 @@ from mitags.metrics.tagging import evaluate
 from mitags.models.directory import replaced
 from mitags.models.storage import pack, unpack
 from mitags.models.tagger import Tagger
+from mitags.version import __version__
 
 logger = logging.getLogger(__name__)
 

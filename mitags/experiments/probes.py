@@ -34,7 +34,8 @@ def pos_information(runs: Mapping[str, Tagger], train: Corpus, test: Corpus, out
     fitted, scored = known.ids != UNLABELLED, answers != UNLABELLED
     one_hot = np.eye(len(known.names), dtype=np.float32)[known.ids[fitted]]
     prior, answers = one_hot.mean(0), answers[scored]
-    total, rows = float(-np.log(prior[answers]).mean()), []
+    total = float(-np.log(prior[answers]).mean())
+    rows: list[list[Any]] = []
     for name, tagger in runs.items():
         if isinstance(tagger, Bottleneck) and tagger.k is None:
             seen, unseen = (tagger._parser.parser_input(c, sampled=True) for c in (train, test))

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mitags import __version__
 from mitags.corpus.corpus import Corpus
 from mitags.corpus.writing import code_line
 from mitags.errors import MitagsError
@@ -20,6 +19,7 @@ from mitags.models.model import Tagging
 from mitags.models.storage import damaged, read_description, write_json, write_model
 from mitags.models.tagger import Tagger
 from mitags.report.summary import Clusters, summarise
+from mitags.version import __version__
 
 logger = logging.getLogger(__name__)
 

@@ -34,7 +34,8 @@ def tradeoff(
     if over_gamma and len(betas) > 1:
         raise MitagsError("Both --beta and --gamma have several values. Vary one at a time.")
     sizes = [("k", k) for k in ks] + [("dim", dim) for dim in dims] or [("k", 64)]
-    points = list(product(betas or ([None] if over_gamma else BETAS), gammas or [None]))
+    preset: list[Any] = [None]  # leaves a weight to the preset
+    points = list(product(betas or (preset if over_gamma else BETAS), gammas or preset))
     wanted = [("no tags", shared | {"k": 1})] + [
         (f"{kind}={size}", shared | {kind: size, "beta": beta, "gamma": gamma, "sample_tags": True})
         for (kind, size), (beta, gamma) in product(sizes, points)

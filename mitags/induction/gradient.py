@@ -93,7 +93,7 @@ class Trainer:
 
     @torch.no_grad()
     def measure(self, objective: Objective, fixed: Tensor | None = None) -> float:
-        """The objective over the whole corpus in bits, with `fixed` in place of the word encoder."""
+        """The objective over the whole corpus, in bits. `fixed` stands in for the word encoder."""
         table = self._log_table() if fixed is None else fixed
         chunks = (whole.split(_READING_BATCH) for whole in (self._ids, self._neighbours))
         batches = (

@@ -90,7 +90,7 @@ class Inducer(Tagger):
         return Lexicon.restore(state)
 
     def _search_record(self, corpus: Corpus, codes: np.ndarray) -> Training:
-        """The objective for hard codes, with the next word as the context and a table to read it."""
+        """The objective for hard codes, with the next word as the only context."""
         tags = codes[corpus.ids]
         value = neighbour_information(corpus, tags, tags if self.objective == "mmi" else corpus.ids)
         return Training(self.objective, value, "bits", {"context": "the next word"})

@@ -37,7 +37,7 @@ class Naming:
 
     @classmethod
     def learn(cls, fingerprint: str, corpus: Corpus, codes: np.ndarray) -> Self:
-        """A code takes its tokens' commonest gold tag. A word that has another more often keeps it."""
+        """A code takes its commonest gold tag, and a word that usually has another keeps that."""
         if corpus.gold is None:
             raise MitagsError(
                 "These sentences have no tags. Give tagged text, or try --gold-column."

@@ -1,4 +1,4 @@
-"""Methods and objectives by name, through entry points, so that other packages can add their own."""
+"""Methods and objectives by name, through entry points, so that other packages can add more."""
 
 from dataclasses import fields
 from importlib.metadata import entry_points

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import safetensors.numpy
 
-from mitags import __version__
 from mitags.errors import MitagsError
 from mitags.models.model import State
+from mitags.version import __version__
 
 FORMAT = "mitags"
 FORMAT_VERSION = 1

@@ -33,7 +33,7 @@ class Tagger(ABC):
         threads: CPU threads; by default, all.
         verbose: Show progress on standard error.
 
-    A new method is a dataclass that extends this one, and defines `method`, `_train` and `_restore`.
+    A new method is a dataclass that extends this one with `method`, `_train` and `_restore`.
     """
 
     k: int | None = None

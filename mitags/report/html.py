@@ -48,7 +48,7 @@ def render(metrics: Mapping[str, Any], summary: Mapping[str, Any], fingerprint: 
 def _within_budget(words: Sequence[Sequence[Any]]) -> Sequence[Sequence[Any]]:
     """The commonest words that the page has room for."""
     sizes = np.cumsum([len(word.encode()) + 16 for word, *_ in words])
-    return words[: np.searchsorted(sizes, _MOST_WORD_BYTES)]
+    return words[: int(np.searchsorted(sizes, _MOST_WORD_BYTES))]
 
 
 def _direction(words: Sequence[Sequence[Any]]) -> str:

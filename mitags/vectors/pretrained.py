@@ -53,7 +53,7 @@ class PretrainedVectors:
         for layer in self.layers:
             check_count(f"--layer for {name}", layer, 1, depth)
         self.token_size = self.type_size * len(self.layers)
-        # The layers above are not run. Some encoders normalise their last one, so depth is in the key.
+        # Higher layers are not run. Some encoders normalise their last, so the key has the depth.
         self._store_name = digest(self.revision, self.layers[-1]).hex()
 
     @property

@@ -136,7 +136,12 @@ def test_training_and_scoring_on_a_gpu(treebank):
     assert scores("run", treebank, "--device=cuda") == scores("run", treebank)
 
 
-WITHOUT = "import sys; sys.modules.update(dict.fromkeys(sys.argv.pop(1).split())); from mitags.cli import main; main()"
+WITHOUT = """
+import sys
+sys.modules.update(dict.fromkeys(sys.argv.pop(1).split()))
+from mitags.cli import main
+main()
+"""
 
 
 def test_commands_run_without_the_libraries_that_they_do_not_need(induced, treebank):

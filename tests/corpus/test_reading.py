@@ -112,7 +112,7 @@ def test_a_form_keeps_its_inner_spaces(write):
 def test_other_encodings_are_named_not_guessed(write):
     for encoding in ("latin-1", "utf-16", "utf-16-le"):
         path = write("a", "Él runs\n".encode(encoding))
-        with pytest.raises(MitagsError, match="line 1.*--encoding"):
+        with pytest.raises(MitagsError, match=r"line 1.*--encoding"):
             read_corpus(path)
         assert list(read_corpus(path, encoding=encoding)) == [["Él", "runs"]]
 
@@ -144,7 +144,7 @@ def test_bad_files_name_their_cause(write, content, message):
 
 def test_a_line_has_a_limit(write, monkeypatch):
     monkeypatch.setattr(files, "MOST_LINE_CHARACTERS", 10)
-    with pytest.raises(MitagsError, match="line 2.*limit"):
+    with pytest.raises(MitagsError, match=r"line 2.*limit"):
         read_corpus(write("a", "a b\n" + "c " * 9))
 
 

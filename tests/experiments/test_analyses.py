@@ -44,7 +44,16 @@ def test_trials_meet_every_pair_of_values_once():
 
 
 def test_tradeoff(treebank):
-    run("analyze", "tradeoff", treebank, "--dim=4", "--beta=2,0.001", "--epochs=3", "--batch-size=30", *QUICK)
+    run(
+        "analyze",
+        "tradeoff",
+        treebank,
+        "--dim=4",
+        "--beta=2,0.001",
+        "--epochs=3",
+        "--batch-size=30",
+        *QUICK,
+    )
     tight, loose = (row for row in table() if row["split"] == "train")
     assert float(tight["I(X;T)"]) < float(loose["I(X;T)"])
     assert float(tight["I(Y;T)"]) < float(loose["I(Y;T)"])

@@ -89,7 +89,9 @@ class HostReads(TorchDispatchMode):
     def __torch_dispatch__(self, operation, types, arguments=(), options=None):
         names = ["nonzero", "unique", "masked_select"]
         # Word lengths are integers that live on the host, and are free to read.
-        names += ["_local_scalar_dense"] * any(getattr(a, "dtype", torch.int64) != torch.int64 for a in arguments)
+        names += ["_local_scalar_dense"] * any(
+            getattr(a, "dtype", torch.int64) != torch.int64 for a in arguments
+        )
         self.count += any(name in str(operation) for name in names)
         return operation(*arguments, **options or {})
 
