@@ -105,8 +105,9 @@ class CRFAutoencoder(Tagger):
                 "Autoencoder",
             )
         chain = Chain(*(scores.detach() for scores in transitions(normalise=False)))
-        trained = {"emissions": emissions.by_word().detach(), "chain": chain, "encoder": encoder}
-        return Autoencoder(**vars(hmm) | trained), likelihood_record(nats)
+        by_word = emissions.by_word().detach()
+        model = Autoencoder(hmm.vocabulary, by_word, chain, hmm.marginal, hmm.guesser, encoder)
+        return model, likelihood_record(nats)
 
     def _restore(self, state: State) -> Model:
         device, own = resolve_device(self.device), part("encoder", state)

@@ -188,18 +188,19 @@ class Bottleneck(Tagger):
             check_lengths(corpus)
             if "vectors" in _OWN_SETTINGS[self._kind]:
                 check_forms(corpus)
-        model = self._assemble(
-            self._new_view(train), Relations.of(required_trees(train)), self.device
-        )
+        preset, relations = presets.PRESETS[self.preset], Relations.of(required_trees(train))
+        view = self._new_view(train, preset.sizes)
+        model = self._assemble(view, relations, preset.sizes, self.device)
         if isinstance(model.network.token_encoder, Principal):
             sample = np.arange(len(train.ids))[:: 1 + len(train.ids) // _PCA_ROWS]
             model.network.token_encoder.fit(model.open(train)(sample).tokens)
-        settings: dict[str, Any] = self.get_params() | {"preset": presets.PRESETS[self.preset]}
+        settings: dict[str, Any] = self.get_params() | {"preset": preset}
         settings |= {"beta": self.beta or 0.0, "gamma": self.gamma or 0.0}
         return Trainer(model, Plan(**{f.name: settings[f.name] for f in fields(Plan)}), train, dev)
 
     def _restore(self, state: State) -> Model:
         device, saved = resolve_device(self.device), part("view", state)
+        sizes = presets.Sizes(**{name: int(size) for name, size in part("sizes", state).items()})
         view: views.View
         with torch.random.fork_rng(devices=[]):
             if self._kind == "pos":
@@ -207,25 +208,29 @@ class Bottleneck(Tagger):
             elif self._kind == "tags":
                 view = views.RunView.restore(saved, device)
             elif self.vectors == presets.BUILTIN:
-                view = views.BuiltinView(saved["words"], saved["characters"])
+                view = views.BuiltinView(saved["words"], saved["characters"], sizes)
             else:
                 view = views.PretrainedView(lambda: self._pretrained(device), saved["sizes"])
             relations = Relations(state["relations"], state["allowed_relations"])
-            model = self._assemble(view, relations, device)
+            model = self._assemble(view, relations, sizes, device)
         load_weights(model.network, part("weights", state))
         return model
 
-    def _new_view(self, train: Corpus) -> views.View:
+    def _new_view(self, train: Corpus, sizes: presets.Sizes) -> views.View:
         if self._kind == "pos":
             return views.GoldTagView(views.GoldTagView.names_in(train))
         if self._kind == "tags":
             return self._source_run()
         if self.vectors == presets.BUILTIN:
-            return views.BuiltinView.fitted(train)
+            return views.BuiltinView.fitted(train, sizes)
         return views.PretrainedView.fitted(self._pretrained(self.device), train)
 
-    def _assemble(self, view: views.View, relations: Relations, device: str) -> ParsingModel:
-        network = Network(view, self._kind, self.k, self.dim, len(relations.names)).to(device)
+    def _assemble(
+        self, view: views.View, relations: Relations, sizes: presets.Sizes, device: str
+    ) -> ParsingModel:
+        network = Network(view, self._kind, self.k, self.dim, len(relations.names), sizes).to(
+            device
+        )
         exact = self.likelihood == "tree"
         return ParsingModel(network, relations, bool(self.sample_tags), exact, self.seed, device)
 

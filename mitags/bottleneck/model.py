@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -140,6 +140,7 @@ class ParsingModel(Model):
         return {
             "relations": self.relations.names,
             "allowed_relations": self.relations.allowed,
+            **nest("sizes", asdict(self.network.sizes)),
             **nest("view", self.network.view.description()),
             **nest("weights", weights_of(self.network)),
         }

@@ -6,28 +6,30 @@ import torch
 from torch import Tensor, nn
 
 from mitags.bottleneck.parser import BiaffineParser, Scores
+from mitags.bottleneck.presets import Sizes
 from mitags.bottleneck.views import View
 from mitags.codes.distributions import Certain, Discrete, Distribution, Gaussian
 from mitags.codes.encoders import CodeHead, GaussianHead, SentenceDropout
 
-HIDDEN_SIZE, TAG_SIZE = 512, 128
 INPUT_DROPOUT, PARSER_DROPOUT = 0.25, 0.2
 
 
 class Encoder(nn.Module):
     """One tanh layer, to a distribution over k codes or over vectors."""
 
-    def __init__(self, size: int, k: int | None, dimensions: int | None, noisy: bool) -> None:
+    def __init__(
+        self, size: int, units: int, k: int | None, dimensions: int | None, noisy: bool
+    ) -> None:
         super().__init__()
-        self.hidden = nn.Linear(size, HIDDEN_SIZE)
+        self.hidden = nn.Linear(size, units)
         self.noisy = noisy
         width = k or dimensions
         assert width is not None
-        self.head = (CodeHead if k else GaussianHead if noisy else nn.Linear)(HIDDEN_SIZE, width)
+        self.head = (CodeHead if k else GaussianHead if noisy else nn.Linear)(units, width)
 
     def forward(self, vectors: Tensor) -> Distribution:
         # Adam moves every weight about as fast, so a wide layer would soon saturate the tanh.
-        hidden = self.hidden(vectors) * min(1.0, HIDDEN_SIZE / self.hidden.in_features)
+        hidden = self.hidden(vectors) * min(1.0, self.hidden.out_features / self.hidden.in_features)
         output = self.head(hidden.tanh())
         if isinstance(self.head, GaussianHead):
             return Gaussian(*output)
@@ -77,24 +79,34 @@ class Network(nn.Module):
     """`encode` gives p(t|x), and `decode` q(y|t). Only `vib` has a prior and a type encoder."""
 
     def __init__(
-        self, view: View, representation: str, k: int | None, dimensions: int | None, relations: int
+        self,
+        view: View,
+        representation: str,
+        k: int | None,
+        dimensions: int | None,
+        relations: int,
+        sizes: Sizes,
     ) -> None:
         super().__init__()
         self.view, self.is_bottleneck = view, representation == "vib"
-        self.width = k or dimensions or view.token_size
+        self.sizes, self.width = sizes, k or dimensions or view.token_size
         self.token_encoder: nn.Module = Unchanged()
         if representation in ("vib", "mlp"):
-            self.token_encoder = Encoder(view.token_size, k, dimensions, self.is_bottleneck)
+            self.token_encoder = Encoder(
+                view.token_size, sizes.encoder, k, dimensions, self.is_bottleneck
+            )
         elif representation == "pca":
             self.token_encoder = Principal(view.token_size, self.width)
         if self.is_bottleneck:
-            self.type_encoder = Encoder(view.type_size, k, dimensions, noisy=True)
+            self.type_encoder = Encoder(view.type_size, sizes.encoder, k, dimensions, noisy=True)
             self.prior = Prior(k, dimensions)
         # Symbols that come from outside are not dropped: each is a single non-zero value.
         self.input_dropout = SentenceDropout(0.0 if k and not self.is_bottleneck else INPUT_DROPOUT)
-        self.tag_vectors = nn.Parameter(torch.randn(k, TAG_SIZE)) if k else None
+        self.tag_vectors = nn.Parameter(torch.randn(k, sizes.tag)) if k else None
         self.tag_dropout = SentenceDropout(0.0 if representation == "identity" else PARSER_DROPOUT)
-        self.parser = BiaffineParser(TAG_SIZE if k else self.width, relations, PARSER_DROPOUT)
+        self.parser = BiaffineParser(
+            sizes.tag if k else self.width, relations, sizes, PARSER_DROPOUT
+        )
 
     def encode(self, vectors: Tensor) -> Distribution:
         return self.token_encoder(self.input_dropout(vectors))

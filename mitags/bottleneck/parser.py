@@ -5,10 +5,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from mitags.bottleneck.presets import Sizes
 from mitags.bottleneck.trees import log_partition
 from mitags.codes.encoders import SentenceDropout
-
-LSTM_SIZE, LSTM_LAYERS, ARC_SIZE, LABEL_SIZE = 192, 2, 192, 48
 
 
 class Scores(NamedTuple):
@@ -20,26 +19,32 @@ class Scores(NamedTuple):
 class BiaffineParser(nn.Module):
     """Its batches are sentences of one length, so there is no padding to mask."""
 
-    def __init__(self, size: int, relations: int, dropout: float) -> None:
+    def __init__(self, size: int, relations: int, sizes: Sizes, dropout: float) -> None:
         super().__init__()
+        self._role_sizes = [sizes.arc, sizes.arc, sizes.label, sizes.label]
         self.root = nn.Parameter(torch.randn(size))
         self.lstm = nn.LSTM(
-            size, LSTM_SIZE, LSTM_LAYERS, batch_first=True, dropout=dropout, bidirectional=True
+            size,
+            sizes.lstm,
+            sizes.lstm_layers,
+            batch_first=True,
+            dropout=dropout,
+            bidirectional=True,
         )
         self.roles = nn.Sequential(
             SentenceDropout(dropout),
-            nn.Linear(2 * LSTM_SIZE, 2 * (ARC_SIZE + LABEL_SIZE)),
+            nn.Linear(2 * sizes.lstm, sum(self._role_sizes)),
             nn.LeakyReLU(0.1),
             SentenceDropout(dropout),
         )
-        self.arc = nn.Linear(ARC_SIZE, ARC_SIZE)
-        self.label = nn.Parameter(torch.zeros(LABEL_SIZE + 1, relations, LABEL_SIZE + 1))
+        self.arc = nn.Linear(sizes.arc, sizes.arc)
+        self.label = nn.Parameter(torch.zeros(sizes.label + 1, relations, sizes.label + 1))
 
     def forward(self, tags: Tensor) -> Scores:
         """`tags` is [sentence, word, size]."""
         sentences, words, _ = tags.shape
         states, _ = self.lstm(torch.cat([self.root.expand(sentences, 1, -1), tags], dim=1))
-        roles = self.roles(states).split([ARC_SIZE, ARC_SIZE, LABEL_SIZE, LABEL_SIZE], dim=-1)
+        roles = self.roles(states).split(self._role_sizes, dim=-1)
         arcs = self.arc(roles[0][:, 1:]) @ roles[1].mT
         itself = torch.eye(words + 1, dtype=torch.bool, device=tags.device)[1:]
         arcs = arcs.masked_fill(itself, -torch.inf).log_softmax(-1)
@@ -47,7 +52,7 @@ class BiaffineParser(nn.Module):
 
     def labels(self, scores: Scores, heads: Tensor) -> Tensor:
         """[sentence, word, relation] log-probabilities for the arcs from `heads`."""
-        chosen = scores.heads.gather(1, heads[..., None].expand(-1, -1, LABEL_SIZE))
+        chosen = scores.heads.gather(1, heads[..., None].expand_as(scores.dependents))
         dependent, head = (
             nn.functional.pad(side, (0, 1), value=1.0) for side in (scores.dependents, chosen)
         )

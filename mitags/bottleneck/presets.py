@@ -15,10 +15,27 @@ HOT, COLD = 5.0, 0.5
 
 
 @dataclass(frozen=True)
+class Sizes:
+    """The network's layers. They are saved with a run, so a preset is free to change them."""
+
+    encoder: int = 512
+    tag: int = 128
+    lstm: int = 192  # in each direction
+    lstm_layers: int = 2
+    arc: int = 192
+    label: int = 48
+    # Of the builtin vectors:
+    word: int = 100
+    character: int = 50
+    context: int = 150
+
+
+@dataclass(frozen=True)
 class Preset:
     """The schedules are functions of the epoch, from 0, and of the share of training done."""
 
     settings: dict[str, float | bool]
+    sizes: Sizes
     discrete_beta: float
     gaussian_beta: float
     gamma_per_beta: float
@@ -39,6 +56,7 @@ PRESETS = {
             "weight_decay": 0.0,
             "sample_tags": False,
         },
+        sizes=Sizes(),
         discrete_beta=0.005,
         gaussian_beta=0.001,
         gamma_per_beta=0.0,
@@ -58,6 +76,7 @@ PRESETS = {
             "weight_decay": 1e-4,
             "sample_tags": True,
         },
+        sizes=Sizes(),
         discrete_beta=0.1,
         gaussian_beta=1e-5,
         gamma_per_beta=1.0,

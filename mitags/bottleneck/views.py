@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from mitags.bottleneck.presets import Sizes
 from mitags.codes.encoders import CharacterReader, SentenceDropout, alphabet_of, spell_out
 from mitags.corpus.corpus import UNLABELLED, Corpus, Vocabulary
 from mitags.errors import MitagsError
@@ -108,25 +109,24 @@ class PretrainedView(View):
 class BuiltinView(View):
     """Word vectors and characters as the type view, and a BiLSTM over them, all trained here."""
 
-    WORD_SIZE, CHARACTER_SIZE, LSTM_SIZE = 100, 50, 150
     DROPOUT = 0.3
 
-    def __init__(self, words: list[str], characters: list[str]) -> None:
+    def __init__(self, words: list[str], characters: list[str], sizes: Sizes) -> None:
         super().__init__()
         self._words, self._alphabet = Vocabulary(words), Vocabulary(characters)
-        self.type_size = self.WORD_SIZE + 2 * self.CHARACTER_SIZE
-        self.token_size = self.type_size + 2 * self.LSTM_SIZE
-        self.vectors = nn.Embedding(len(words) + 1, self.WORD_SIZE)
+        self.type_size = sizes.word + 2 * sizes.character
+        self.token_size = self.type_size + 2 * sizes.context
+        self.vectors = nn.Embedding(len(words) + 1, sizes.word)
         nn.init.normal_(self.vectors.weight, std=0.1)
-        self.reader = CharacterReader(len(characters), self.CHARACTER_SIZE)
-        self.lstm = nn.LSTM(self.type_size, self.LSTM_SIZE, batch_first=True, bidirectional=True)
+        self.reader = CharacterReader(len(characters), sizes.character)
+        self.lstm = nn.LSTM(self.type_size, sizes.context, batch_first=True, bidirectional=True)
         self.dropout = SentenceDropout(self.DROPOUT)
 
     @classmethod
-    def fitted(cls, corpus: Corpus) -> Self:
+    def fitted(cls, corpus: Corpus, sizes: Sizes) -> Self:
         """Words seen once are left to the unknown vector, which learns from them."""
         known = [corpus.vocabulary[word] for word in np.flatnonzero(corpus.counts > 1)]
-        return cls(known, alphabet_of(corpus.vocabulary).words)
+        return cls(known, alphabet_of(corpus.vocabulary).words, sizes)
 
     def open(self, corpus: Corpus, device: str) -> Lookup:
         characters, lengths = spell_out(corpus.vocabulary, self._alphabet)

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mitags.bottleneck.parser import BiaffineParser
+from mitags.bottleneck.presets import Sizes
 from mitags.bottleneck.trees import best_tree, log_partition
 
 
@@ -56,7 +57,10 @@ def test_the_normaliser_and_its_marginals_against_enumeration(n, several_roots):
 
 def test_exact_likelihoods_sum_to_one_over_trees():
     torch.manual_seed(0)
-    parser, heads = BiaffineParser(4, relations=1, dropout=0.0), torch.tensor(TREES[3])
+    parser, heads = (
+        BiaffineParser(4, relations=1, sizes=Sizes(), dropout=0.0),
+        torch.tensor(TREES[3]),
+    )
     scores = parser(torch.randn(1, 3, 4).expand(len(heads), -1, -1))
     exact, local = (parser.surprisal(scores, heads, 0 * heads, flag) for flag in (True, False))
     assert (-exact).exp().sum().item() == pytest.approx(1, abs=1e-5)

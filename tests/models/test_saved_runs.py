@@ -26,6 +26,8 @@ def contents(folder):
 def test_runs_of_every_released_format_still_open(fixture):
     tags = run("tag", fixture, fixture.parent / "text.txt").stdout
     assert tags == (fixture / "expected.txt").read_text()
+    if (parsed := fixture / "parsed.conllu").exists():
+        assert run("parse", fixture, parsed).stdout == parsed.read_text()
     copy = shutil.copytree(fixture, "copy")
     assert "commonest words" in run("inspect", copy).stdout
     assert "report.html" in run("report", copy).stdout
