@@ -102,14 +102,24 @@ class Naming:
 
 
 def _rows(path: PathLike) -> Iterator[tuple[int, list[str]]]:
-    for number, text in enumerate(map(content, read_lines(path)), 1):
+    """Kind, key and name, from the columns that the header names."""
+    columns: list[int] = []
+    for number, line in enumerate(read_lines(path), 1):
+        if not content(line) or content(line).startswith("#"):
+            continue
         try:
-            cells = next(csv.reader([text], delimiter="\t"))
+            (cells,) = csv.reader([line.lstrip("\ufeff")], delimiter="\t")
         except csv.Error as error:
             raise malformed(str(path), number, f"{error}. {_REMEDY}") from None
-        row = [from_spreadsheet(cell.strip()) for cell in [*cells, "", "", ""][:3]]
-        if any(row) and row != _HEADER and not text.startswith("#"):
-            yield number, row
+        cells = [from_spreadsheet(cell.strip()) for cell in cells]
+        if set(_HEADER) <= set(titles := [cell.lower() for cell in cells]):
+            columns = list(map(titles.index, _HEADER))
+        elif not columns:
+            problem = "the first row must be kind, key and name, separated by tabs."
+            raise malformed(str(path), number, f"{problem} {_REMEDY}")
+        elif any(cells):
+            kind, key, name = (cells[at] if at < len(cells) else "" for at in columns)
+            yield number, [kind.lower(), key, name]
 
 
 def _name(names: dict, key: object, name: str, path: PathLike, line: int) -> None:

@@ -41,6 +41,13 @@ def test_round_trip_through_a_spreadsheet(write, codes, words):
     assert Naming.read(path, "abc", 10) == naming
 
 
+def test_columns_are_found_by_their_titles(write):
+    path = write("a", "Name\tnote\tKind\tKey\n\t\tModel\tabc\nN\tsure\tcode\t1\n")
+    assert Naming.read(path, "abc", 2) == Naming("abc", {1: "N"})
+    with pytest.raises(mitags.MitagsError, match="separated by tabs"):
+        Naming.read(write("b", "kind,key,name\n"), "abc", 2)
+
+
 def test_names_go_into_upos_or_xpos(induced, treebank, labels, write):
     tagged = run("tag", induced, treebank, "--labels", labels, "--to", "conllu").stdout
     rows = [token for sentence in conllu.parse(tagged) for token in sentence]
