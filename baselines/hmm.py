@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 
 # Training stops when an iteration gains less than this, in nats a token. The first iterations
 # cross a plateau, so they are not tested.
-_CONVERGED, _PLATEAU = 1e-5, 50
+_CONVERGED, _PLATEAU = 5e-5, 100
 _ROUNDING = 1e-9
 # So that a state in which nothing was counted is uniform, not undefined.
 _LEAST_COUNT = 1e-30
@@ -61,8 +61,9 @@ def baum_welch(
 
 
 def random_parameters(types: int, k: int, device: str) -> tuple[Tensor, Chain]:
+    """Nearly uniform, from where EM reaches higher likelihoods than from a wide spread."""
     shapes = [(types, k), (k,), (k, k), (k,)]
-    emissions, *chain = (torch.randn(shape).abs().double().to(device) for shape in shapes)
+    emissions, *chain = ((1 + 0.1 * torch.rand(shape)).double().to(device) for shape in shapes)
     return normalised(emissions, Chain(*chain))
 
 

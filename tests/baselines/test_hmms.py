@@ -101,7 +101,7 @@ def test_anchors_are_the_corners_and_mixes_are_nearest():
 @pytest.mark.parametrize(
     ("model", "least"),
     [
-        (HMM(epochs=60), 50),
+        (HMM(epochs=100), 50),
         (AnchorHMM(), 70),
         (FeatureHMM(epochs=15), 65),
         (CRFAutoencoder(epochs=3), 70),
