@@ -42,7 +42,7 @@ def main(treebank: str, folder: Path | None, out: Path, sweep_options: tuple[str
 
     train = files("train")
     held_out = [f"--{split}={path}" for split in ("dev", "test") for path in files(split)]
-    induced = open_workspace(out, force=False).parent / "induced"
+    induced = open_workspace(out, "sweep", force=False).parent / f"induced-{treebank}"
     if not induced.exists():
         mitags.Inducer(k=64, threads=1, verbose=True).fit(mitags.read_corpus(*train)).save(induced)
     rows = ",".join([*ROWS, f"tags:{induced}"])

@@ -23,6 +23,7 @@ from mitags.errors import MitagsError, check_choice, check_count, check_number, 
 from mitags.models import registry
 from mitags.models.model import Model, State, Training, part
 from mitags.models.tagger import DEFAULT_K, MOST_CODES, Tagger
+from mitags.version import __version__
 
 if TYPE_CHECKING:
     from mitags.vectors.pretrained import PretrainedVectors
@@ -183,11 +184,17 @@ class Bottleneck(Tagger):
         details = {"measured_on": "dev", "epoch": trainer.best_epoch + 1, **best, **terms}
         return trainer.model, Training("vib", value, "nats a token", details, trainer.curves)
 
+    def _check_text(self, corpus: Corpus) -> None:
+        """Refuse what the parser could not read."""
+        check_lengths(corpus)
+        if self._kind == "pos":
+            views.GoldTagView.names_in(corpus)
+        else:
+            check_forms(corpus)
+
     def _trainer(self, train: Corpus, dev: Corpus) -> Trainer:
-        for corpus in (train, dev):
-            check_lengths(corpus)
-            if "vectors" in _OWN_SETTINGS[self._kind]:
-                check_forms(corpus)
+        self._check_text(train)
+        self._check_text(dev)
         preset, relations = presets.PRESETS[self.preset], Relations.of(required_trees(train))
         view = self._new_view(train, preset.sizes)
         model = self._assemble(view, relations, preset.sizes, self.device)
@@ -245,8 +252,12 @@ class Bottleneck(Tagger):
         return views.RunView(registry.load(run, device=self.device))
 
     def _signature(self, *corpora: Corpus) -> str:
+        """Everything that the result depends on."""
+        source = self._source_run().tagger._fingerprint if self._kind == "tags" else None
         settings = self._portable(self.get_params())
-        return json.dumps([settings, *map(Corpus.digest, corpora)], default=int)
+        return json.dumps(
+            [__version__, settings, source, *map(Corpus.digest, corpora)], default=int
+        )
 
 
 def applicable(settings: dict[str, Any]) -> dict[str, Any]:

@@ -27,8 +27,8 @@ from mitags.models.storage import pack, unpack
 CLIP = 5.0
 # With no weight of its own, a KL term still trains r or s, so that it can be reported.
 _FITTING_WEIGHT = 1e-3
-# How fast β follows a limit on I(X;T), and how far below the limit it aims.
-_BETA_STEP, _LIMIT_MARGIN = 0.02, 0.97
+# How β follows a limit on I(X;T), and how far below the limit it aims.
+_BETA_STEP, _STIFFNESS, _LIMIT_MARGIN = 0.1, 8.0, 0.95
 _BETA_RANGE = (1e-6, 10.0)
 
 
@@ -142,14 +142,13 @@ class Trainer:
         if network.is_bottleneck:
             fixed = codes._make(tensor.detach() for tensor in codes)
             for name, other, weight in (
-                ("prior_kl", network.prior(), self.beta if plan.beta else None),
-                ("type_kl", network.type_encoder(seen.types), plan.gamma or None),
+                ("prior_kl", network.prior(), plan.beta),
+                ("type_kl", network.type_encoder(seen.types), plan.gamma),
             ):
-                divergence = (fixed if weight is None else codes).divergence(other)
+                divergence = (codes if weight else fixed).divergence(other)
                 terms[name] = divergence.sum() * step.weight
-                loss = loss + (_FITTING_WEIGHT if weight is None else weight) * terms[name]
-            if plan.max_information:
-                self._follow_limit(terms["prior_kl"].detach() / (step.weight * step.at.size))
+                factor = self._beta(divergence) if weight and name == "prior_kl" else weight
+                loss = loss + (factor if weight else _FITTING_WEIGHT) * terms[name]
         return {"loss": loss, **terms}
 
     def _draw(self, codes: Any, step: Step, samples: int) -> Tensor:
@@ -157,11 +156,17 @@ class Trainer:
         uniform = torch.rand(samples, *step.at.shape, self.network.width, device=self.model.device)
         return codes.sample(uniform, step.temperature).flatten(0, 1)
 
-    def _follow_limit(self, information: Tensor) -> None:
-        """β is the Lagrange multiplier of the limit: it rises while the tags say too much."""
-        assert self.plan.max_information
-        excess = (information / (_LIMIT_MARGIN * self.plan.max_information) - 1).clip(max=1)
+    def _beta(self, divergence: Tensor) -> Tensor:
+        """Under a limit on I(X;T), this is an augmented Lagrangian.
+
+        β rises while the tags say too much, and a penalty acts at once: without it they overshoot
+        early, and a saturated encoder is slow to come back.
+        """
+        if not (limit := self.plan.max_information):
+            return self.beta
+        excess = (divergence.detach().mean() / (_LIMIT_MARGIN * limit) - 1).clip(max=1)
         self.beta = (self.beta * (_BETA_STEP * excess).exp()).clip(*_BETA_RANGE)
+        return self.beta + _STIFFNESS * excess.clip(min=0) / limit
 
     def _state(self, signature: str) -> State:
         state: State = {

@@ -183,7 +183,13 @@ class GoldTagView(_OneHotView):
     def symbols(self, corpus: Corpus) -> np.ndarray:
         rows = np.append(self._names.find(self.names_in(corpus)), UNLABELLED)
         assert corpus.gold is not None
-        return rows[corpus.gold.ids]
+        symbols = rows[corpus.gold.ids]
+        if 2 * np.count_nonzero(symbols < 0) > len(symbols):
+            raise MitagsError(
+                f"Most of these tags are not the run's ({', '.join(self._names.words[:5])}...). "
+                "Give the --gold-column and --tag-map that it was trained with."
+            )
+        return symbols
 
     def description(self) -> State:
         return {"tags": self._names.words}
@@ -196,7 +202,7 @@ class RunView(_OneHotView):
         super().__init__()
         if tagger.settings_["k"] is None:
             raise MitagsError("tags:RUN needs a run with discrete codes, and this one has vectors.")
-        self._tagger = tagger
+        self.tagger = tagger
         self.token_size = self.type_size = tagger.settings_["k"]
 
     @classmethod
@@ -205,8 +211,8 @@ class RunView(_OneHotView):
         return cls(revive(Saved(method, version, settings, None, part("run", state)), device))
 
     def symbols(self, corpus: Corpus) -> np.ndarray:
-        return self._tagger._tag(corpus).codes
+        return self.tagger._tag(corpus).codes
 
     def description(self) -> State:
-        *about, _, state = self._tagger._saved()
+        *about, _, state = self.tagger._saved()
         return {"about": [json.dumps(about)], **nest("run", state)}

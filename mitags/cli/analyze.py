@@ -148,4 +148,4 @@ def _folder(out: Path | None, paths: Sequence[str], label: str) -> Path:
     from mitags.cli.training import fresh_path
     from mitags.experiments.workspace import open_workspace
 
-    return open_workspace(out or fresh_path(paths, label), force=False).parent
+    return open_workspace(out or fresh_path(paths, label), label, force=False).parent

@@ -64,23 +64,22 @@ _READING: dict[str, dict[str, Any]] = {
 }
 
 
-def reading(*, gold: bool = True) -> Callable[[Function], Function]:
+def reading() -> Callable[[Function], Function]:
     """Options for reading corpora, which reach the command as one `reader`."""
-    names = [name for name in _READING if gold or name not in ("gold_column", "tag_map")]
 
     def with_reader(command: Function) -> Function:
         @functools.wraps(command)
         def run(**options: Any) -> Any:
             from mitags.corpus.reading import Reader
 
-            settings = given(**{name: options.pop(name) for name in names})
-            return command(reader=Reader(**settings, gold=gold), **options)
+            settings = given(**{name: options.pop(name) for name in _READING})
+            return command(reader=Reader(**settings), **options)
 
         return run
 
     flags = (
         click.option(flag(name) + "/--no-tokenize" * (name == "tokenize"), **_READING[name])
-        for name in names
+        for name in _READING
     )
     return stack(*flags, with_reader)
 
@@ -90,7 +89,14 @@ run_argument = click.argument("run", type=click.Path(path_type=Path))
 k = click.option(
     "--k", type=int, help="The number of codes.  [default: the number of gold tags, else 64]"
 )
-seed = click.option("--seed", type=int, default=0, show_default=True, help="The random seed.")
+seed = click.option(
+    "--seed",
+    type=click.IntRange(0, 2**32 - 1),
+    metavar="N",
+    default=0,
+    show_default=True,
+    help="The random seed.",
+)
 threads = click.option("--threads", type=int, help="CPU threads.  [default: all]")
 quiet = click.option("--quiet", is_flag=True, help="Show no progress.")
 

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     help="Lines of codes, CoNLL-U with Code=N in MISC, word/CODE, or a matrix of vectors.",
 )
 @click.option("--labels", metavar="FILE", help="Write the names in this labels.tsv, not codes.")
-@options.reading(gold=False)
+@options.reading()
 @options.out_file
 @options.device()
 def tag(

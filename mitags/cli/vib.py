@@ -112,10 +112,13 @@ def vib(
     from mitags.bottleneck.bottleneck import Bottleneck
     from mitags.cli.training import close, prepare
     from mitags.experiments.parsing import train_parser
+    from mitags.models.directory import CHECKPOINT_FILE, partial_path
 
     if resume and not out:
         raise click.UsageError("--resume needs the --out of the run to continue.")
     out = prepare(settings["device"], out, force, settings["train"], "vib")
+    if resume and not (partial_path(out) / CHECKPOINT_FILE).exists():
+        click.echo(f"Warning: {out} has no checkpoint, so training starts afresh.", err=True)
     wanted_vectors = settings["vectors"]
     splits = read_splits(reader, quiet, settings)
     if settings["representation"].startswith(("pos", "tags:")):

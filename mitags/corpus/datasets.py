@@ -42,7 +42,7 @@ def dataset_files(name: str) -> list[Path]:
     files = [
         path
         for path in sorted(folder.iterdir())
-        if path.name != LICENCE_FILE and path.suffix != ".tags"
+        if path.name != LICENCE_FILE
         if not split or f"-{split}" in path.name
     ]
     if not files:

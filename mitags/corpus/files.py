@@ -26,7 +26,6 @@ _OPENERS: dict[bytes, Callable[..., Any]] = {
     b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
-_ENCODING_REMEDY = "Name the file's encoding with --encoding, or save it as UTF-8."
 
 
 def source_name(path: PathLike) -> str:
@@ -48,8 +47,11 @@ def content(line: str) -> str:
     return line.lstrip("\ufeff").strip()
 
 
-def read_lines(path: PathLike, encoding: str = "utf-8") -> Iterator[str]:
-    """Each line as it is in the file, with its own ending."""
+def read_lines(path: PathLike, encoding: str = "utf-8", option: str | None = None) -> Iterator[str]:
+    """Each line as it is in the file, with its own ending. `option` is what sets `encoding`."""
+    remedy = (
+        f"Name its encoding with {option}, or save it as UTF-8." if option else "Save it as UTF-8."
+    )
     source, number = source_name(path), 0
     try:
         with ExitStack() as stack:
@@ -59,15 +61,15 @@ def read_lines(path: PathLike, encoding: str = "utf-8") -> Iterator[str]:
                     limit = f"the line is over the limit of {MOST_LINE_CHARACTERS:,} characters"
                     raise malformed(source, number, f"{limit}. Break it into sentences.")
                 if "\0" in line:
-                    raise malformed(source, number, f"this is not plain text. {_ENCODING_REMEDY}")
+                    raise malformed(source, number, f"this is not plain text. {remedy}")
                 yield line
     except UnicodeDecodeError as error:
         # The decoder works a block ahead of the lines that have been handed out.
         number += len((error.object[: error.start] + b".").splitlines())
-        problem = f"the bytes are not valid {encoding}. {_ENCODING_REMEDY}"
+        problem = f"the bytes are not valid {encoding}. {remedy}"
         raise malformed(source, number, problem) from None
     except (UnicodeError, LookupError) as error:
-        raise MitagsError(f"Cannot decode {source}: {error}. Check --encoding.") from None
+        raise MitagsError(f"Cannot decode {source}: {error}. {remedy}") from None
     except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
         if isinstance(error, OSError) and error.strerror:
             raise MitagsError(f"Cannot read {source}: {error.strerror}. Check the path.") from None

@@ -33,6 +33,26 @@ def read_slash(lines: Iterable[str], source: str) -> Iterator[Sentence]:
         yield Sentence(words, tags, source, sentence.line)
 
 
+def looks_like_columns(sample: list[str]) -> bool:
+    widths = {line.count("\t") for line in sample}
+    is_regular = len(sample) > 2 and len(widths) == 1 and widths != {0}
+    return is_regular and 2 * sum(" " in line for line in sample) < len(sample)
+
+
+def without_tags_files(paths: list[PathLike]) -> list[PathLike]:
+    """A pattern or a folder also matches `X.tags`, which is no text of its own."""
+
+    def stem(path: PathLike) -> Path:
+        return uncompressed_name(path).with_suffix("")
+
+    paired = {stem(path) for path in paths if is_words_file(path)}
+    return [path for path in paths if not (_is_tags_file(path) and stem(path) in paired)]
+
+
+def _is_tags_file(path: PathLike) -> bool:
+    return uncompressed_name(path).suffix.lower() == ".tags"
+
+
 def is_words_file(path: PathLike) -> bool:
     return uncompressed_name(path).suffix.lower() == ".words"
 
@@ -40,11 +60,8 @@ def is_words_file(path: PathLike) -> bool:
 def tags_file_beside(words_file: PathLike) -> Path | None:
     """`X.tags` for `X.words`, whichever of them is compressed; an uncompressed one comes first."""
     words = uncompressed_name(words_file)
-    names = {path: uncompressed_name(path) for path in sorted(words.parent.iterdir())}
-    for path, name in names.items():
-        if name.stem == words.stem and name.suffix.lower() == ".tags":
-            return path
-    return None
+    beside = filter(_is_tags_file, sorted(words.parent.iterdir()))
+    return next((path for path in beside if uncompressed_name(path).stem == words.stem), None)
 
 
 def attach_tags(

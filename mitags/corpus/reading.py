@@ -9,7 +9,7 @@ from typing import Self
 
 from mitags.corpus import brackets, conll, datasets, plain, tokenizing
 from mitags.corpus.corpus import Corpus
-from mitags.corpus.files import STDIN, PathLike, content, read_lines, source_name, uncompressed_name
+from mitags.corpus.files import STDIN, PathLike, content, read_lines, source_name
 from mitags.corpus.sentence import NO_VALUE, Sentence, malformed
 from mitags.corpus.trees import build_treebank
 from mitags.errors import MitagsError, check_choice
@@ -30,7 +30,7 @@ class Reader:
     encoding: str = "utf-8"
     gold_column: str = "upos"
     tag_map: PathLike | None = None
-    gold: bool = True  # whether to look for `X.tags`
+    applying: bool = False  # a trained model, for which no text is no mistake
 
     tokenize: bool | None = None  # None leaves it to the model, if there is one
     word_chars: str | None = None
@@ -40,16 +40,16 @@ class Reader:
         check_choice("gold column", self.gold_column, conll.GOLD_COLUMNS)
 
     def for_model(self, word_chars: str | None) -> Self:
-        """Tokenise as a model's training text was, unless told otherwise."""
+        """For applying a model: tokenise as its training text was, unless told otherwise."""
         tokenize = word_chars is not None if self.tokenize is None else self.tokenize
         inherited = word_chars if self.word_chars is None and tokenize else self.word_chars
-        return replace(self, tokenize=tokenize, word_chars=inherited)
+        return replace(self, tokenize=tokenize, word_chars=inherited, applying=True)
 
     def sentences(self, paths: Iterable[PathLike]) -> Iterator[Sentence]:
         """The sentences of files, folders and named data sets, in order and one at a time."""
         if self.word_chars and not self.tokenize:
             raise MitagsError("--word-chars is a setting of the tokeniser. Add --tokenize.")
-        files = [file for path in paths for file in self._files(path)]
+        files = plain.without_tags_files([file for path in paths for file in self._files(path)])
         sentences = map(_checked, chain.from_iterable(map(self._read_file, files)))
         return _map_tags(sentences, self.tag_map) if self.tag_map else sentences
 
@@ -74,27 +74,36 @@ class Reader:
             file
             for file in sorted(Path(path).rglob("*"))
             if not any(name.startswith(".") for name in file.relative_to(path).parts)
-            if file.is_file() and uncompressed_name(file).suffix.lower() != ".tags"
+            if file.is_file()
             if not (file.parent / "model.json").exists()  # an earlier run, saved beside the text
-            if any(map(content, read_lines(file, self.encoding)))
+            if any(map(content, read_lines(file, self.encoding, "--encoding")))
         ]
         if not files:
             raise MitagsError(f"The folder {path} is empty of text. Give files with sentences.")
         return files
 
     def _read_file(self, path: PathLike) -> Iterator[Sentence]:
-        sample, lines = sample_lines(path, self.encoding)
+        sample, lines = sample_lines(path, self.encoding, "--encoding")
+        if not sample and not self.applying:
+            raise empty(path)
+        if not sample:
+            logger.warning("%s is empty.", source_name(path))
         format = self.format
         if format == "auto":
             format = "text" if plain.is_words_file(path) else detect_format(sample)
+            if format == "text" and plain.looks_like_columns(sample):
+                raise MitagsError(
+                    f"{source_name(path)} looks like a table with one word a line. Convert it to "
+                    "CoNLL-U or word/TAG, or read each line as a sentence with --format text."
+                )
         if format == "text" and not plain.is_words_file(path):
             if self.tokenize:
                 return tokenizing.read_raw(lines, source_name(path), self.word_chars or "")
             if tokenizing.looks_untokenised(sample):
                 logger.warning(_UNTOKENISED, source_name(path))
         sentences = self.parse(lines, source_name(path), format)
-        if self.gold and plain.is_words_file(path) and (tags := plain.tags_file_beside(path)):
-            tag_lines = plain.read_text(read_lines(tags, self.encoding), str(tags))
+        if plain.is_words_file(path) and (tags := plain.tags_file_beside(path)):
+            tag_lines = plain.read_text(read_lines(tags, self.encoding, "--encoding"), str(tags))
             return plain.attach_tags(sentences, tag_lines, str(tags))
         return sentences
 
@@ -129,9 +138,9 @@ def read_corpus(
     return build_treebank(reader.sentences(paths))
 
 
-def sample_lines(path: PathLike, encoding: str) -> tuple[list[str], Iterator[str]]:
+def sample_lines(path: PathLike, encoding: str, option: str) -> tuple[list[str], Iterator[str]]:
     """The content of a file's first lines, and all its lines. Reads once, so pipes work."""
-    lines = read_lines(path, encoding)
+    lines = read_lines(path, encoding, option)
     head: list[str] = []
     sample: list[str] = []
     for line in lines:
@@ -140,9 +149,11 @@ def sample_lines(path: PathLike, encoding: str) -> tuple[list[str], Iterator[str
             sample.append(text)
         if len(sample) >= _SAMPLE_LINES and not text.startswith("#"):
             break
-    if not sample:
-        raise MitagsError(f"{source_name(path)} is empty. Give a file with at least one sentence.")
     return sample, chain(head, lines)
+
+
+def empty(path: PathLike) -> MitagsError:
+    return MitagsError(f"{source_name(path)} is empty. Give a file with at least one sentence.")
 
 
 def detect_format(sample: list[str]) -> str:

@@ -68,7 +68,7 @@ def compare(
         results.append(Result(name, method, seed))
         plans.append((tagger, corpora[name], hashlib.sha256(repr(identity).encode()).hexdigest()))
 
-    processes, runs = workers(threads, device), open_workspace(out, force)
+    processes, runs = workers(threads, device), open_workspace(out, "compare", force)
     paths = [runs / f"{key[:20]}.safetensors" for _, _, key in plans]
     jobs = {
         path: partial(_run, tagger, corpus, scored, path)

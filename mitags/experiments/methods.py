@@ -83,4 +83,6 @@ def _setting(name: str, value: str) -> tuple[str, Any]:
         parsed = json.loads(value.lower())
     except ValueError:
         parsed = value
+    if name in ("layer", "layers"):
+        return "layers", [parsed]
     return name.replace("-", "_"), parsed

@@ -14,13 +14,15 @@ from mitags.corpus.corpus import Corpus
 from mitags.corpus.files import PathLike, describe
 from mitags.corpus.reading import Reader
 from mitags.corpus.sentence import Sentence
-from mitags.corpus.trees import build_treebank, held_out, within_length
+from mitags.corpus.trees import build_treebank, check_forms, held_out, within_length
 from mitags.corpus.writing import Edit, edit_conllu
 from mitags.errors import MitagsError
 from mitags.experiments.runs import Outcome, measure, write_run
 from mitags.experiments.tagging import chunks
 from mitags.models.directory import CHECKPOINT_FILE, partial_path, staged
 from mitags.models.registry import load
+
+_ENOUGH_TO_JUDGE = 20  # words; `_` is a real word too
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ def train_parser(
     report: bool = True,
 ) -> Outcome:
     corpus = build_treebank(splits.scored)
+    tagger._check_text(corpus)
     with staged(out, force, resume) as work:
         started = time.perf_counter()
         tagger.fit(splits.train, splits.dev, checkpoint=partial_path(out) / CHECKPOINT_FILE)
@@ -104,6 +107,8 @@ def parse_sentences(tagger: Bottleneck, sentences: Iterable[Sentence]) -> Iterat
 def _edits(
     tagger: Bottleneck, sentences: list[Sentence], corpus: Corpus
 ) -> Iterator[tuple[Sentence, Edit]]:
+    if tagger._kind != "pos" and len(corpus.ids) >= _ENOUGH_TO_JUDGE:
+        check_forms(corpus)
     for sentence, arcs in zip(sentences, tagger.parse(corpus), strict=True):
         heads, relations = zip(*arcs, strict=True)
         yield sentence, {HEAD: list(map(str, heads)), DEPREL: relations}

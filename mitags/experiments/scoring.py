@@ -11,7 +11,7 @@ import numpy as np
 from mitags.corpus import conll, plain
 from mitags.corpus.corpus import UNLABELLED, Corpus, Vocabulary, build_corpus, normalise
 from mitags.corpus.files import PathLike, content, source_name
-from mitags.corpus.reading import Reader, detect_format, sample_lines
+from mitags.corpus.reading import Reader, detect_format, empty, sample_lines
 from mitags.corpus.sentence import NO_VALUE, Sentence, malformed
 from mitags.corpus.writing import CODE_KEY, without_spaces
 from mitags.errors import MitagsError
@@ -27,7 +27,10 @@ _SAME_TEXT = "Score against the text that was tagged, with its files in the same
 
 
 def score(predicted: PathLike, gold: Corpus, reader: Reader, device: str) -> dict[str, float]:
-    """`predicted` is a run, which tags the gold words, or a file in any of the known formats."""
+    """`predicted` is a run, which tags the gold words, or a file in any known format.
+
+    `reader` is for that file alone.
+    """
     if Path(predicted).is_dir():
         codes = load(predicted, device=device)._tag(gold).codes
     else:
@@ -36,8 +39,12 @@ def score(predicted: PathLike, gold: Corpus, reader: Reader, device: str) -> dic
 
 
 def _read_predictions(path: PathLike, gold: Corpus, reader: Reader) -> np.ndarray:
-    sample, lines = sample_lines(path, reader.encoding)
-    source, format = source_name(path), detect_format(sample)
+    sample, lines = sample_lines(path, reader.encoding, "--predicted-encoding")
+    if not sample:
+        raise empty(path)
+    # Ten codes on a line could pass for a CoNLL row with spaces for tabs.
+    is_numbers = all(re.fullmatch(r"[\d ]+", line) for line in sample)
+    source, format = source_name(path), "text" if is_numbers else detect_format(sample)
     if sample[0] == _CLUSTERS_HEADER:
         return _look_up(
             [(w, str(own[0].code)) for w, own in read_clusters(lines).items()], gold, source
@@ -54,7 +61,17 @@ def _read_predictions(path: PathLike, gold: Corpus, reader: Reader) -> np.ndarra
     if format == "text":
         return predictions.ids
     if predictions.gold is None:
-        raise MitagsError(f"{source} has no tags. Give tagged output, or try --gold-column.")
+        raise MitagsError(f"{source} has no tags. Give tagged output, or try --predicted-column.")
+    if (
+        gold.gold
+        and predictions.gold.names == gold.gold.names
+        and np.array_equal(predictions.gold.ids, gold.gold.ids)
+    ):
+        logger.warning(
+            "The tags in %s are the gold tags themselves. If its predictions are in another "
+            "column, name it with --predicted-column.",
+            source,
+        )
     return np.where(predictions.gold.ids == UNLABELLED, len(predictions.ids), predictions.gold.ids)
 
 

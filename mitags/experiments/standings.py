@@ -1,8 +1,9 @@
 """A comparison's results as one table, a CSV row per run, and a plot."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import combinations
+from itertools import combinations, count
 from pathlib import Path
 
 import numpy as np
@@ -119,8 +120,12 @@ class Standings:
             f"{_DIFFERS} differs from the column's best by a permutation test with Holm's "
             f"correction, p < {SIGNIFICANCE}: over seeds"
             + ", or paired over corpora for their means" * several
-            + ". Few seeds or corpora cannot reach that.",
+            + ".",
         ]
+        # The smallest p is two over the number of arrangements, times the number of tests.
+        arrangements = 2 * (len(self._methods) - 1) / SIGNIFICANCE
+        needed = next(n for n in count(1) if math.comb(2 * n, n) > arrangements)
+        notes[1] += f" Over seeds, that takes at least {needed}." * (seeds < needed)
         notes[0] += f" The corpora's columns give {main}." if several else f" On {self._all[0]}."
         if not self._has_gold:
             notes.append(

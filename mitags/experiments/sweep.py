@@ -47,7 +47,7 @@ def sweep(
         (row, _varied(_row_settings(row, shared, splits.train), trial))
         for row, trial in product(dict.fromkeys(rows), range(trials))
     ]
-    done = run_trials(wanted, splits, out, **how)
+    done = run_trials(wanted, splits, out, "sweep", **how)
     best = {row: max((t for t in done if t.name == row), key=_dev_merit) for row in rows}
     return _table(best, splits, trials)
 

@@ -10,6 +10,7 @@ from mitags.corpus.conll import UPOS, XPOS
 from mitags.corpus.corpus import Corpus, build_corpus
 from mitags.corpus.sentence import Sentence
 from mitags.corpus.writing import WRITERS, edit_conllu
+from mitags.errors import MitagsError
 from mitags.models.directory import replaced
 from mitags.models.naming import Naming
 from mitags.models.tagger import Tagger
@@ -49,5 +50,7 @@ def tagged_text(
 def vector_file(tagger: Tagger, sentences: Iterable[Sentence], out: Path) -> None:
     """A `.npy` matrix with a row per word: its vector, or its probabilities over codes."""
     rows = [tagger._fitted.vectors(corpus) for _, corpus in chunks(sentences)]
+    if not rows:
+        raise MitagsError("There are no words to give vectors for. Give some text.")
     with replaced(out) as draft, draft.open("wb") as file:
         np.save(file, np.concatenate(rows))

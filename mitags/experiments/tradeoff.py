@@ -40,7 +40,7 @@ def tradeoff(
         (f"{kind}={size}", shared | {kind: size, "beta": beta, "gamma": gamma, "sample_tags": True})
         for (kind, size), (beta, gamma) in product(sizes, points)
     ]
-    blind, *trials = run_trials(wanted, splits, out, **how)
+    blind, *trials = run_trials(wanted, splits, out, "tradeoff", **how)
 
     every = max(1, len(splits.train) // _TRAINING_SAMPLE)
     train = splits.train.select(np.arange(len(splits.train)) % every == 0)

@@ -32,20 +32,21 @@ def run_trials(
     wanted: Sequence[tuple[str, dict[str, Any]]],
     splits: Splits,
     out: Path,
+    kind: str,
     *,
     device: str = "auto",
     threads: int | None = None,
     force: bool = False,
 ) -> list[Trial]:
-    """One trial for each name and settings."""
+    """One trial for each name and settings, in the folder of an experiment of that `kind`."""
     device = resolve_device(device)
     taggers = [Bottleneck(**settings, device=device, threads=1) for _, settings in wanted]
-    resolved = [tagger._portable(tagger._settle(splits.train).get_params()) for tagger in taggers]
-    data = [corpus.digest() for corpus in (splits.train, splits.dev, build_treebank(splits.scored))]
-    processes, runs = workers(threads, device), open_workspace(out, force)
+    corpora = splits.train, splits.dev, build_treebank(splits.scored)
+    signatures = [tagger._settle(splits.train)._signature(*corpora) for tagger in taggers]
+    processes, runs = workers(threads, device), open_workspace(out, kind, force)
     trials = []
-    for (name, _), tagger, settings in zip(wanted, taggers, resolved, strict=True):
-        key = hashlib.sha256(repr([settings, data]).encode()).hexdigest()[:10]
+    for (name, _), tagger, signature in zip(wanted, taggers, signatures, strict=True):
+        key = hashlib.sha256(signature.encode()).hexdigest()[:10]
         trials.append(Trial(name, tagger, runs / re.sub(r"[^\w.]+", "-", f"{name[:40]}-{key}")))
     missing = {trial.directory: trial for trial in trials if not trial.directory.exists()}
     progress.say(f"{len(missing)} of {len(trials)} runs to do, {processes} at a time, on {device}.")

@@ -61,6 +61,8 @@ class Inducer(Tagger):
         if start == "random" and self.epochs == 0:
             raise MitagsError("--start random with --epochs 0 learns nothing. Drop one of them.")
         settings = self._given_or(asdict(preset) | {"start": start, "epochs": preset.epochs[start]})
+        if not isinstance(settings["fold_case"], bool):
+            raise MitagsError(f"fold-case is {self.fold_case!r}. Give true or false.")
         check_count("--epochs", settings["epochs"], 0)
         check_count("--batch-size", settings["batch_size"], 2)
         check_number("--learning-rate", settings["learning_rate"], positive=True)

@@ -30,6 +30,11 @@ def partial_path(path: PathLike) -> Path:
 def check_target(path: PathLike, force: bool) -> None:
     """Refuse to put a run where it would destroy something."""
     target = Path(path)
+    if target.resolve() == Path.cwd() or os.path.ismount(target):
+        raise MitagsError(
+            f"{path} is the working folder or a mount point, which a run cannot take the place of. "
+            "Choose an --out inside it."
+        )
     if not target.exists() or (target.is_dir() and not any(target.iterdir())):
         return
     try:

@@ -59,5 +59,8 @@ def revive(saved: Saved, device: str, source: Path | str = "The inner run") -> T
     except MitagsError:
         raise
     except (KeyError, TypeError, ValueError, RuntimeError) as error:
+        if "CUDA" in str(error):
+            cause = str(error).partition(".")[0]
+            raise MitagsError(f"The GPU cannot take {source}: {cause}. Use --device cpu.") from None
         raise damaged(source, error) from None
     return tagger

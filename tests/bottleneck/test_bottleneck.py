@@ -143,6 +143,7 @@ def test_parsing_from_gold_tags_and_from_another_run(treebank, induced):
     run("vib", treebank, "--representation=pos", "--epochs=1", "--out=pos")
     assert metrics_of("pos")["many_to_one"] == 100
     assert "gold tags" in refused("parse", "pos", "-", input="a dog")
+    assert "--gold-column" in refused("parse", "pos", "-", input="a/DT dog/NN")
 
     shutil.copytree(induced, "source")
     run("vib", treebank, "--representation=tags:source", "--epochs=1", "--out=run")
@@ -170,6 +171,18 @@ def test_resuming_gives_the_uninterrupted_run(treebank, monkeypatch):
     assert Path("run/model.json").read_text() == Path("whole/model.json").read_text()
     assert not Path("run.partial").exists()
     assert max(map(len, mitags.read_corpus("run/parsed.conllu"))) == 6
+
+
+@pytest.mark.parametrize(
+    ("sentence", "message"),
+    [("_/X/0/root " * 30, "blanked out"), ("a/X/0/root " * 5001, "takes 5,000")],
+    ids=["blank", "long"],
+)
+def test_a_bad_test_set_is_refused_before_training(treebank, parser_run, write, sentence, message):
+    test = write("test", conllu(sentence))
+    assert message in refused("vib", treebank, "--test", test, *QUICK, "--out=run")
+    assert not Path("run.partial").exists()
+    assert message in refused("parse", parser_run, test)
 
 
 @pytest.mark.parametrize("likelihood", ["heads", "tree"])

@@ -86,6 +86,21 @@ def test_eval_refuses_what_does_not_line_up(write, predicted, message):
     )
 
 
+def test_eval_never_scores_gold_against_itself_in_silence(write):
+    path = write("a", conllu("a/D b/N").replace("\tD\t_", "\tD\tq").replace("\tN\t_", "\tN\tq"))
+    assert "--predicted-column" in run("eval", path, path).stderr
+    assert scores(path, path, "--predicted-column=xpos")["many_to_one"] == 50
+
+
+def test_eval_decodes_each_side_for_itself(write):
+    gold = write("gold", "é/D b/N".encode("latin-1"))
+    assert scores("-", gold, "--encoding=latin-1", input="é/1 b/2")["v_measure"] == 100
+
+
+def test_ten_codes_on_a_line_are_not_conll(write):
+    assert scores("-", write("gold", "a/D " * 10), input="1 " * 10)["many_to_one"] == 100
+
+
 def test_a_model_remembers_its_tokeniser(write):
     text = write("texts/a.txt", "Ni=ta sings, loudly. Ni=ta\nsleeps.")
     run("induce", "texts", "--tokenize", "--word-chars==", "--k=2", "--epochs=0", "--out=run")
@@ -110,6 +125,7 @@ def test_escape_codes_never_reach_the_terminal(write):
 
 def test_refusals_come_before_any_work(induced, treebank, write):
     assert "--force" in refused("induce", "missing", "--out", induced)
+    assert "working folder" in refused("induce", "--out=.")
     assert "Cannot read missing" in refused("induce", "missing", "--out=run")
     assert "only 2 word types" in refused("induce", "-", "--out=run", input="a b")
     assert "anchor-hmm, brown" in refused("baseline", "kmeans")

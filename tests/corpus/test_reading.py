@@ -67,6 +67,7 @@ def test_every_format_as_people_save_it(write, format, saved):
 def test_words_pick_up_their_tags(write, names):
     write(names[1], "PRON VERB PUNCT\n\nSYM NUM X\n")
     assert tags_of(read_corpus(write(names[0], SAMPLES["text"]))) == TAGS
+    assert tags_of(read_corpus(*names)) == tags_of(read_corpus(".")) == TAGS
 
 
 @pytest.mark.parametrize(
@@ -133,6 +134,7 @@ def test_other_encodings_are_named_not_guessed(write):
         ("(S (A b)\n(S (A c))", "line 1: this tree never closes"),
         ("(S (A b)))", "not part of"),
         ("a/A b/B\nc/C d\n", "line 2: 'd' is not word/TAG"),
+        ("a\tD\nb\tN\n\nc\tV\n", "one word a line"),
         ("a " + "b" * 10_001, "limit is 10,000"),
     ],
     ids=lambda value: str(value)[:20],

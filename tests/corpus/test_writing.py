@@ -68,9 +68,9 @@ def test_round_trip(format, texts):
 def test_the_validators_cases_come_back_intact_or_are_refused(path):
     original = path.read_bytes().decode()
     try:
-        sentences = list(Reader().sentences([path]))
+        sentences = list(Reader().for_model(None).sentences([path]))
     except MitagsError as error:
-        assert (path.parent.name == "invalid" and ", line " in str(error)) or not original
+        assert path.parent.name == "invalid" and ", line " in str(error)
         return
     assert without_codes(written(sentences)) == original
     forms = re.findall(r"^\d+\t([^\t]*)", original, re.MULTILINE)

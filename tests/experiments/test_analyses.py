@@ -5,7 +5,7 @@ from itertools import combinations
 from pathlib import Path
 
 import pytest
-from support import ROOT, run
+from support import ROOT, refused, run
 
 from mitags.experiments.sweep import MOST_TRIALS, _varied
 
@@ -35,6 +35,18 @@ def test_a_sweep_gives_each_row_the_same_budget(treebank, induced):
     matched, pos, _ = table()
     assert matched["p"].endswith("against pos") and not pos["p"]
     assert float(matched["I(X;T)"]) < float(pos["H(T)"])
+
+
+def test_a_sweep_notices_a_changed_source_run_and_guards_its_folder(treebank):
+    for method in ("prior", "brown"):
+        run("baseline", method, treebank, "--out=source", "--force")
+        assert (
+            "1 of 1 runs"
+            in run(
+                "sweep", treebank, "--rows=tags:source", "--trials=1", "--epochs=1", *QUICK
+            ).stderr
+        )
+    assert "of this kind" in refused("compare", "--methods=prior", "--out=out", "--force")
 
 
 def test_trials_meet_every_pair_of_values_once():

@@ -95,6 +95,8 @@ def test_differences_are_paired_over_corpora(tiny):
         (["--methods=mmi:epochs=many"], "--epochs"),
         (["--methods=brown", "--vary=batch-size=2,4"], "none of these methods"),
         (["--corpus=a=nothing*"], "Cannot read nothing*"),
+        (["--methods=mmi:fold-case=no"], "true or false"),
+        (["--methods=crf-ae:layer=2"], "--layer needs --vectors"),
         (["--seeds=0"], "--seeds"),
     ],
 )
