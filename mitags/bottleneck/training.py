@@ -29,7 +29,7 @@ CLIP = 5.0
 _FITTING_WEIGHT = 1e-3
 # How β follows a limit on I(X;T), and how far below the limit it aims.
 _BETA_STEP, _STIFFNESS, _LIMIT_MARGIN = 0.1, 8.0, 0.95
-_BETA_RANGE = (1e-6, 10.0)
+_BETA_RANGE = (1e-4, 10.0)
 
 
 @dataclass(frozen=True)
