@@ -13,32 +13,22 @@ from mitags import progress
 from mitags.bottleneck import presets, views
 from mitags.bottleneck.model import ParsingModel, Relations, check_lengths
 from mitags.bottleneck.network import Network, Principal
+from mitags.bottleneck.settings import OWN_SETTINGS, check_combination, check_values, kind_of
 from mitags.bottleneck.training import Plan, Trainer
 from mitags.codes.loop import load_weights, reproducibly
 from mitags.corpus.corpus import Corpus, Text, as_corpus
 from mitags.corpus.files import PathLike
 from mitags.corpus.trees import check_forms, required_trees, split_for_parsing
 from mitags.devices import resolve_device
-from mitags.errors import MitagsError, check_choice, check_count, check_number, flag
+from mitags.errors import check_count
 from mitags.models import registry
 from mitags.models.model import Model, State, Training, part
-from mitags.models.tagger import DEFAULT_K, MOST_CODES, Tagger
+from mitags.models.tagger import DEFAULT_K, Tagger
 from mitags.version import __version__
 
 if TYPE_CHECKING:
     from mitags.vectors.pretrained import PretrainedVectors
 
-_NOISE_SETTINGS = {"beta", "gamma", "samples", "max_information", "sample_tags"}
-_VECTOR_SETTINGS = {"vectors", "layers", "revision"}
-# The settings that mean something for each representation, besides those of training.
-_OWN_SETTINGS = {
-    "vib": {"k", "dim"} | _NOISE_SETTINGS | _VECTOR_SETTINGS,
-    "identity": _VECTOR_SETTINGS,
-    "pca": {"dim"} | _VECTOR_SETTINGS,
-    "mlp": {"dim"} | _VECTOR_SETTINGS,
-    "pos": set(),
-    "tags": set(),
-}
 _PCA_ROWS = 30_000
 
 
@@ -123,11 +113,11 @@ class Bottleneck(Tagger):
 
     @property
     def _kind(self) -> str:
-        return self.representation.partition(":")[0]
+        return kind_of(self.representation)
 
     def _resolve(self, corpus: Corpus) -> dict[str, Any]:
-        self._check_combination()
-        preset, own = presets.PRESETS[self.preset], _OWN_SETTINGS[self._kind]
+        check_combination(self.get_params())
+        preset, own = presets.PRESETS[self.preset], OWN_SETTINGS[self._kind]
         defaults: dict[str, Any] = dict(preset.settings)
         if self._kind == "vib":
             beta = preset.discrete_beta if self.dim is None else preset.gaussian_beta
@@ -141,32 +131,13 @@ class Bottleneck(Tagger):
         elif self._kind == "tags":
             defaults["k"] = self._source_run().token_size
         settings = self._given_or(defaults)
-        _check_values(self.get_params() | settings)
+        check_values(self.get_params() | settings)
         if "vectors" in own and self.vectors != presets.BUILTIN:
             source = self._pretrained("cpu")
             settings |= source.settings
             if self._kind == "pca":
                 check_count("--dim", settings["dim"], 1, source.token_size)
         return settings
-
-    def _check_combination(self) -> None:
-        run = self.representation.removeprefix("tags:")
-        if self._kind != "tags" or run in ("", "tags"):
-            check_choice("representation", self.representation, presets.REPRESENTATIONS)
-        check_choice("preset", self.preset, presets.PRESETS)
-        check_choice("likelihood", self.likelihood, presets.LIKELIHOODS)
-        if self.k is not None and self.dim is not None:
-            raise MitagsError("--k asks for discrete tags and --dim for vectors. Give only one.")
-        for name in sorted(_OWN_SETTINGS["vib"] - _OWN_SETTINGS[self._kind]):
-            if getattr(self, name) is not None:
-                raise MitagsError(
-                    f"{flag(name)} does nothing for --representation {self._kind}. Drop it."
-                )
-        if self.vectors == presets.BUILTIN and (self.layers or self._kind == "pca"):
-            raise MitagsError(
-                "--layer and --representation pca need frozen vectors, and the builtin ones are "
-                "trained with the parser. Name a pretrained encoder with --vectors."
-            )
 
     def _train(
         self, corpus: Corpus, dev: Corpus | None = None, checkpoint: Path | None = None
@@ -179,8 +150,8 @@ class Bottleneck(Tagger):
         best = trainer.curves[trainer.best_epoch]
         value = -terms["tree_surprisal"]
         if self._kind == "vib":
-            beta = best.get("beta", self.beta)
-            value -= beta * terms["prior_kl"] + self.gamma * terms["type_kl"]  # type: ignore[operator]
+            beta = best.get("beta", trainer.plan.beta)
+            value -= beta * terms["prior_kl"] + trainer.plan.gamma * terms["type_kl"]
         details = {"measured_on": "dev", "epoch": trainer.best_epoch + 1, **best, **terms}
         return trainer.model, Training("vib", value, "nats a token", details, trainer.curves)
 
@@ -235,11 +206,9 @@ class Bottleneck(Tagger):
     def _assemble(
         self, view: views.View, relations: Relations, sizes: presets.Sizes, device: str
     ) -> ParsingModel:
-        network = Network(view, self._kind, self.k, self.dim, len(relations.names), sizes).to(
-            device
-        )
-        exact = self.likelihood == "tree"
-        return ParsingModel(network, relations, bool(self.sample_tags), exact, self.seed, device)
+        network = Network(view, self._kind, self.k, self.dim, len(relations.names), sizes)
+        sampled, exact = bool(self.sample_tags), self.likelihood == "tree"
+        return ParsingModel(network.to(device), relations, sampled, exact, self.seed, device)
 
     def _pretrained(self, device: str) -> "PretrainedVectors":
         from mitags.vectors.pretrained import PretrainedVectors
@@ -258,26 +227,3 @@ class Bottleneck(Tagger):
         return json.dumps(
             [__version__, settings, source, *map(Corpus.digest, corpora)], default=int
         )
-
-
-def applicable(settings: dict[str, Any]) -> dict[str, Any]:
-    """The settings without those that their representation has no use for."""
-    kind = settings.get("representation", "vib").partition(":")[0]
-    foreign = _OWN_SETTINGS["vib"] - _OWN_SETTINGS[kind]
-    return {name: value for name, value in settings.items() if name not in foreign}
-
-
-def _check_values(settings: dict[str, Any]) -> None:
-    for name, value in settings.items():
-        if value is None:
-            continue
-        if name in ("k", "dim"):
-            check_count(flag(name), value, 1, MOST_CODES)
-        elif name in ("epochs", "samples", "batch_size"):
-            check_count(flag(name), value, 1)
-        elif name in ("beta", "gamma", "weight_decay"):
-            check_number(flag(name), value)
-        elif name in ("learning_rate", "max_information"):
-            check_number(flag(name), value, positive=True)
-    if settings["max_information"]:
-        check_number("--beta, with --max-information,", settings["beta"], positive=True)

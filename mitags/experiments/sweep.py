@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mitags.bottleneck import presets
-from mitags.bottleneck.bottleneck import applicable
+from mitags.bottleneck.settings import applicable
 from mitags.bottleneck.views import GoldTagView
 from mitags.corpus.corpus import Corpus
 from mitags.corpus.reading import read_corpus
