@@ -52,6 +52,7 @@ parser_settings = options.stack(
 
 def read_splits(reader: "Reader", quiet: bool, settings: dict[str, Any]) -> "Splits":
     """Takes the treebank's files out of `settings`, and gives the demo its own defaults."""
+    from mitags.bottleneck.settings import applicable
     from mitags.corpus import demo
     from mitags.experiments.parsing import Splits
 
@@ -60,7 +61,8 @@ def read_splits(reader: "Reader", quiet: bool, settings: dict[str, Any]) -> "Spl
     with progress.shown(not quiet):
         if not train:
             progress.say(f"No treebank was given, so this is {demo.NAME}.")
-            settings["vectors"] = settings["vectors"] or presets.BUILTIN
+            if not settings["vectors"]:
+                settings |= applicable(settings | {"vectors": presets.BUILTIN})
             if settings["preset"] != "paper" and settings["epochs"] is None:
                 settings["epochs"] = presets.DEMO_EPOCHS
         held_out = ", held out of training" if train and not dev else ""
@@ -119,9 +121,6 @@ def vib(
     out = prepare(settings["device"], out, force, settings["train"], "vib")
     if resume and not (partial_path(out) / CHECKPOINT_FILE).exists():
         click.echo(f"Warning: {out} has no checkpoint, so training starts afresh.", err=True)
-    wanted_vectors = settings["vectors"]
     splits = read_splits(reader, quiet, settings)
-    if settings["representation"].startswith(("pos", "tags:")):
-        settings["vectors"] = wanted_vectors
     tagger = Bottleneck(**options.given(**settings), verbose=not quiet)
     close(train_parser(tagger, splits, out, force, resume, not no_report), out)

@@ -30,8 +30,7 @@ class Reader:
     encoding: str = "utf-8"
     gold_column: str = "upos"
     tag_map: PathLike | None = None
-    applying: bool = False  # a trained model, for which no text is no mistake
-
+    allow_empty: bool = False  # training needs text, but a trained model can tag none
     tokenize: bool | None = None  # None leaves it to the model, if there is one
     word_chars: str | None = None
 
@@ -43,7 +42,7 @@ class Reader:
         """For applying a model: tokenise as its training text was, unless told otherwise."""
         tokenize = word_chars is not None if self.tokenize is None else self.tokenize
         inherited = word_chars if self.word_chars is None and tokenize else self.word_chars
-        return replace(self, tokenize=tokenize, word_chars=inherited, applying=True)
+        return replace(self, tokenize=tokenize, word_chars=inherited, allow_empty=True)
 
     def sentences(self, paths: Iterable[PathLike]) -> Iterator[Sentence]:
         """The sentences of files, folders and named data sets, in order and one at a time."""
@@ -84,7 +83,7 @@ class Reader:
 
     def _read_file(self, path: PathLike) -> Iterator[Sentence]:
         sample, lines = sample_lines(path, self.encoding, "--encoding")
-        if not sample and not self.applying:
+        if not sample and not self.allow_empty:
             raise empty(path)
         if not sample:
             logger.warning("%s is empty.", source_name(path))

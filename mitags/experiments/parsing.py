@@ -7,18 +7,21 @@ from itertools import compress
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
 from mitags.bottleneck.bottleneck import Bottleneck
 from mitags.corpus import demo
 from mitags.corpus.conll import DEPREL, HEAD
-from mitags.corpus.corpus import Corpus
+from mitags.corpus.corpus import Corpus, Trees
 from mitags.corpus.files import PathLike, describe
 from mitags.corpus.reading import Reader
 from mitags.corpus.sentence import Sentence
-from mitags.corpus.trees import build_treebank, check_forms, held_out, within_length
+from mitags.corpus.trees import build_treebank, check_forms, held_out, required_trees, within_length
 from mitags.corpus.writing import Edit, edit_conllu
 from mitags.errors import MitagsError
 from mitags.experiments.runs import Outcome, measure, write_run
 from mitags.experiments.tagging import chunks
+from mitags.metrics.attachment import Attachments
 from mitags.models.directory import CHECKPOINT_FILE, partial_path, staged
 from mitags.models.registry import load
 
@@ -78,11 +81,12 @@ def train_parser(
         tagger.fit(splits.train, splits.dev, checkpoint=partial_path(out) / CHECKPOINT_FILE)
         model = tagger._parser
         tagging = model.tag(corpus) if tagger.settings_["k"] else None
-        parsed = edit_conllu(_edits(tagger, splits.scored, corpus))
+        trees = model.parse(corpus)
+        parsed = edit_conllu(_edits(splits.scored, corpus, trees))
         (work / "parsed.conllu").write_text("".join(parsed), "utf-8", newline="")
         metrics = {
             "corpus": splits.scored_name,
-            **model.attachment_scores(corpus),
+            **Attachments.of(trees, required_trees(corpus)).scores(),
             "information": model.information(corpus),
             **measure(tagger, corpus, tagging, time.perf_counter() - started),
         }
@@ -101,14 +105,20 @@ def load_parser(run: Path, device: str) -> Bottleneck:
 
 def parse_sentences(tagger: Bottleneck, sentences: Iterable[Sentence]) -> Iterator[str]:
     """CoNLL-U in which only HEAD and DEPREL are new."""
-    return edit_conllu(edit for chunk in chunks(sentences) for edit in _edits(tagger, *chunk))
+
+    def edits() -> Iterator[tuple[Sentence, Edit]]:
+        for chunk, corpus in chunks(sentences):
+            if tagger._kind != "pos" and len(corpus.ids) >= _ENOUGH_TO_JUDGE:
+                check_forms(corpus)
+            yield from _edits(chunk, corpus, tagger._parser.parse(corpus))
+
+    return edit_conllu(edits())
 
 
 def _edits(
-    tagger: Bottleneck, sentences: list[Sentence], corpus: Corpus
+    sentences: list[Sentence], corpus: Corpus, trees: Trees
 ) -> Iterator[tuple[Sentence, Edit]]:
-    if tagger._kind != "pos" and len(corpus.ids) >= _ENOUGH_TO_JUDGE:
-        check_forms(corpus)
-    for sentence, arcs in zip(sentences, tagger.parse(corpus), strict=True):
-        heads, relations = zip(*arcs, strict=True)
-        yield sentence, {HEAD: list(map(str, heads)), DEPREL: relations}
+    heads = corpus.split(trees.heads.astype(str))
+    relations = corpus.split(np.array(trees.relations.names)[trees.relations.ids])
+    for sentence, own_heads, own_relations in zip(sentences, heads, relations, strict=True):
+        yield sentence, {HEAD: own_heads.tolist(), DEPREL: own_relations.tolist()}
