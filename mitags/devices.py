@@ -1,5 +1,8 @@
 """Choosing between the CPU and a GPU, without importing torch for the CPU."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from mitags.errors import MitagsError, check_choice
 
 DEVICES = ("auto", "cpu", "cuda")
@@ -20,3 +23,16 @@ def resolve_device(device: str) -> str:
             "Use --device cpu, or install a CUDA build of torch on a machine with a GPU."
         )
     return "cpu"
+
+
+@contextmanager
+def compiled_threads(threads: int | None) -> Iterator[int]:
+    """Run numba's parallel loops on `threads` threads, or on all for None. Gives how many."""
+    import numba
+
+    before, most = numba.get_num_threads(), numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+    numba.set_num_threads(min(threads or most, most))
+    try:
+        yield numba.get_num_threads()
+    finally:
+        numba.set_num_threads(before)

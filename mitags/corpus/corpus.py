@@ -4,7 +4,8 @@ import hashlib
 import unicodedata
 from array import array
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise, repeat
 from typing import Any, TypeAlias
 
@@ -14,6 +15,7 @@ from mitags.corpus.sentence import NO_VALUE, Sentence
 from mitags.errors import MitagsError
 
 UNLABELLED = -1
+CHUNK_TOKENS = 2**20
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +24,9 @@ class Labels:
 
     ids: np.ndarray
     names: list[str]
+
+    def view(self, span: slice) -> "Labels":
+        return Labels(self.ids[span], self.names)
 
     def take(self, tokens: np.ndarray | slice) -> "Labels":
         """The labels of some tokens, without the names that none of them has."""
@@ -37,6 +42,9 @@ class Trees:
 
     heads: np.ndarray
     relations: Labels
+
+    def view(self, span: slice) -> "Trees":
+        return Trees(self.heads[span], self.relations.view(span))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -72,15 +80,36 @@ class Corpus:
     def lengths(self) -> np.ndarray:
         return np.diff(self.offsets)
 
-    @property
+    @cached_property
     def counts(self) -> np.ndarray:
         """How often each word type occurs."""
-        return np.bincount(self.ids, minlength=len(self.vocabulary))
+        counts = np.zeros(len(self.vocabulary), np.int64)
+        for chunk in self.chunks():
+            counts += np.bincount(chunk.ids, minlength=len(counts))
+        return counts
 
-    @property
+    @cached_property
     def ranks(self) -> np.ndarray:
         """Each word type's rank by frequency, from 0 for the commonest."""
         return np.argsort(np.argsort(-self.counts, kind="stable")).astype(np.int32)
+
+    def chunks(self) -> Iterator["Corpus"]:
+        """Views of whole sentences, about a million tokens each, with the same vocabulary."""
+        return (chunk for _, chunk in self.spans())
+
+    def spans(self) -> Iterator[tuple[slice, "Corpus"]]:
+        """Each of `chunks`, after the slice that cuts its tokens from a per-token array."""
+        cuts = np.searchsorted(self.offsets, range(0, len(self.ids), CHUNK_TOKENS))
+        for first, last in pairwise(sorted({0, *cuts.tolist(), len(self)})):
+            offsets = self.offsets[first : last + 1]
+            span = slice(int(offsets[0]), int(offsets[-1]))
+            gold, trees = self.gold and self.gold.view(span), self.trees and self.trees.view(span)
+            yield (
+                span,
+                replace(
+                    self, ids=self.ids[span], offsets=offsets - offsets[0], gold=gold, trees=trees
+                ),
+            )
 
     def split(self, values: np.ndarray) -> list[np.ndarray]:
         """Per-token values cut into one array per sentence."""

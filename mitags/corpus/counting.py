@@ -1,0 +1,55 @@
+"""Sparse tables of counts over a corpus, in memory that follows the cells and not the tokens."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from scipy import sparse
+
+from mitags.corpus.corpus import Corpus
+
+_MOST_INT32 = np.iinfo(np.int32).max
+
+
+def neighbour_counts(corpus: Corpus, distance: int) -> sparse.csr_array:
+    """[word, word `distance` tokens on] counts, for a distance of at least 1.
+
+    The last row and column are the sentence boundary: the words with no word that far before
+    them in their sentence, and those with none that far after.
+    """
+    boundary = len(corpus.vocabulary)
+
+    def pairs() -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        for chunk in corpus.chunks():
+            openers = chunk.ids[chunk.neighbours(chunk.ids, -distance, boundary) == boundary]
+            yield (
+                np.append(chunk.ids, np.full_like(openers, boundary)),
+                np.append(chunk.neighbours(chunk.ids, distance, boundary), openers),
+            )
+
+    return pair_counts(pairs(), (boundary + 1, boundary + 1))
+
+
+def pair_counts(
+    pairs: Iterable[tuple[np.ndarray, np.ndarray]], shape: tuple[int, int]
+) -> sparse.csr_array:
+    """How often each cell occurs in some chunks of rows and columns. It is int32 if that fits."""
+    tables, total = [sparse.csr_array(shape, dtype=np.int32)], 0
+    for rows, columns in pairs:
+        total += len(rows)
+        tables.append(_table(rows, columns, shape, np.int32 if total <= _MOST_INT32 else np.int64))
+        # Adding only tables of like size copies each cell a logarithmic number of times.
+        while len(tables) > 1 and 2 * tables[-1].nnz >= tables[-2].nnz:
+            tables.append(tables.pop() + tables.pop())
+    while len(tables) > 1:
+        tables.append(tables.pop() + tables.pop())
+    return tables[0]
+
+
+def _table(
+    rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int], dtype: type
+) -> sparse.csr_array:
+    # One sort of packed cells is several times faster than scipy's sort of each row.
+    cells, counts = np.unique(rows.astype(np.int64) << 32 | columns, return_counts=True)
+    starts = np.zeros(shape[0] + 1, np.int32)
+    np.cumsum(np.bincount(cells >> 32, minlength=shape[0]), out=starts[1:])
+    return sparse.csr_array((counts.astype(dtype), cells.astype(np.int32), starts), shape)
