@@ -11,6 +11,7 @@ from torch import Tensor
 
 from mitags import progress
 from mitags.codes.loop import reproducibly
+from mitags.codes.replay import replayed
 from mitags.corpus.corpus import Corpus
 from mitags.errors import check_count
 from mitags.models.model import Model, State, Training
@@ -48,14 +49,24 @@ def baum_welch(
     """Without end: the log-likelihood per token, and the parameters that improve on it."""
     lattices = Lattice.batches(corpus, batch_tokens(len(chain.start)))
     batches = [(lattice, lattice.take(corpus.ids, emissions.device).long()) for lattice in lattices]
-    while True:
-        emitted, counts = torch.zeros_like(emissions), Chain(*map(torch.zeros_like, chain))
-        total = emissions.new_zeros(())
+    total = emissions.new_zeros(())
+    emitted, counts = torch.zeros_like(emissions), Chain(*map(torch.zeros_like, chain))
+
+    def expect(emissions: Tensor, *chain: Tensor) -> None:
+        sums = total, *counts
+        for tensor in (emitted, *sums):
+            tensor.zero_()
         for lattice, words in batches:
-            posterior = forward_backward(lattice, emissions.index_select(0, words), chain)
+            posterior = forward_backward(lattice, emissions.index_select(0, words), Chain(*chain))
             emitted.index_add_(0, words, posterior.states)
-            counts = Chain(*map(torch.add, counts, posterior.counts))
-            total += posterior.log_partition
+            for tensor, part in zip(
+                sums, (posterior.log_partition, *posterior.counts), strict=True
+            ):
+                tensor += part
+
+    expectation = replayed(expect, emissions.device)
+    while True:
+        expectation(emissions, *chain)
         emissions, chain = normalised(emitted, counts)
         yield float(total) / len(corpus.ids), emissions, chain
 

@@ -170,7 +170,9 @@ class Bottleneck(Tagger):
         view = self._new_view(train, preset.sizes)
         model = self._assemble(view, relations, preset.sizes, self.device)
         if isinstance(model.network.token_encoder, Principal):
-            sample = np.arange(len(train.ids))[:: 1 + len(train.ids) // _PCA_ROWS]
+            sample = torch.arange(len(train.ids), device=self.device)[
+                :: 1 + len(train.ids) // _PCA_ROWS
+            ]
             model.network.token_encoder.fit(model.open(train)(sample).tokens)
         settings: dict[str, Any] = self.get_params() | {"preset": preset}
         settings |= {"beta": self.beta or 0.0, "gamma": self.gamma or 0.0}

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from mitags.bottleneck.network import Network
-from mitags.bottleneck.trees import best_tree
+from mitags.bottleneck.trees import best_trees
 from mitags.bottleneck.views import Lookup, Seen, to_device
 from mitags.codes.distributions import Discrete, Distribution
 from mitags.codes.loop import weights_of
@@ -103,7 +103,7 @@ class ParsingModel(Model):
         heads, relations = np.empty_like(corpus.ids), np.empty_like(corpus.ids)
         for at, _, codes in self._encoded(corpus, lookup):
             scores = self.network.decode(self._tags(codes, corpus, at, self.sample_tags))
-            heads[at] = best = np.array(list(map(best_tree, scores.arcs.cpu().numpy())))
+            heads[at] = best = best_trees(scores.arcs.cpu().numpy())
             labels = self.network.parser.labels(scores, to_device(best, self.device).long())
             allowed = self.relations.allowed[(best == 0).astype(np.intp)]
             relations[at] = np.where(allowed, labels.cpu().numpy(), -np.inf).argmax(-1)
@@ -151,7 +151,7 @@ class ParsingModel(Model):
         self.network.eval()
         for at in sentence_batches(corpus, _BATCH_WORDS):
             lookup = lookup or self.open(corpus)
-            seen = lookup(at)
+            seen = lookup(to_device(at, self.device))
             yield at, seen, self.network.encode(seen.tokens)
 
     def _tags(self, codes: Distribution, corpus: Corpus, at: np.ndarray, sampled: bool) -> Tensor:
@@ -163,7 +163,7 @@ class ParsingModel(Model):
         noise = np.array(
             [rng.random((at.shape[1], self.network.width), np.float32) for rng in rngs]
         )
-        return codes.sample(to_device(noise, self.device), temperature=0)
+        return codes.sample(to_device(noise, self.device), temperature=None)
 
     def _check_discrete(self) -> None:
         if self.network.tag_vectors is None:

@@ -23,16 +23,13 @@ class BiaffineParser(nn.Module):
         super().__init__()
         self._role_sizes = [sizes.arc, sizes.arc, sizes.label, sizes.label]
         self.root = nn.Parameter(torch.randn(size))
-        self.lstm = nn.LSTM(
-            size,
-            sizes.lstm,
-            sizes.lstm_layers,
-            batch_first=True,
-            dropout=dropout,
-            bidirectional=True,
+        # One module a layer, since cuDNN's own dropout between them cannot be replayed.
+        self.layers = nn.ModuleList(
+            nn.LSTM(width, sizes.lstm, batch_first=True, bidirectional=True)
+            for width in [size] + [2 * sizes.lstm] * (sizes.lstm_layers - 1)
         )
+        self.dropout = SentenceDropout(dropout)
         self.roles = nn.Sequential(
-            SentenceDropout(dropout),
             nn.Linear(2 * sizes.lstm, sum(self._role_sizes)),
             nn.LeakyReLU(0.1),
             SentenceDropout(dropout),
@@ -43,7 +40,9 @@ class BiaffineParser(nn.Module):
     def forward(self, tags: Tensor) -> Scores:
         """`tags` is [sentence, word, size]."""
         sentences, words, _ = tags.shape
-        states, _ = self.lstm(torch.cat([self.root.expand(sentences, 1, -1), tags], dim=1))
+        states = torch.cat([self.root.expand(sentences, 1, -1), tags], dim=1)
+        for layer in self.layers:
+            states = self.dropout(layer(states)[0])
         roles = self.roles(states).split(self._role_sizes, dim=-1)
         arcs = self.arc(roles[0][:, 1:]) @ roles[1].mT
         itself = torch.eye(words + 1, dtype=torch.bool, device=tags.device)[1:]
@@ -52,7 +51,7 @@ class BiaffineParser(nn.Module):
 
     def labels(self, scores: Scores, heads: Tensor) -> Tensor:
         """[sentence, word, relation] log-probabilities for the arcs from `heads`."""
-        chosen = scores.heads.gather(1, heads[..., None].expand_as(scores.dependents))
+        chosen = _is_chosen(heads, scores.arcs).float() @ scores.heads
         dependent, head = (
             nn.functional.pad(side, (0, 1), value=1.0) for side in (scores.dependents, chosen)
         )
@@ -65,8 +64,17 @@ class BiaffineParser(nn.Module):
         Each word's softmax over heads also gives weight to graphs that are no trees; `exact`
         normalises over trees alone.
         """
-        arcs = scores.arcs.gather(2, heads[..., None])[..., 0].sum(1)
+        arcs = _total(scores.arcs, heads)
         if exact:
             arcs = arcs - log_partition(scores.arcs, (heads == 0).sum(1) > 1)
-        labels = self.labels(scores, heads).gather(2, relations.clip(min=0)[..., None])[..., 0]
-        return -arcs - (labels * (relations >= 0)).sum(1)
+        return -arcs - _total(self.labels(scores, heads), relations)
+
+
+def _is_chosen(choices: Tensor, scores: Tensor) -> Tensor:
+    """A mask over `scores`. Unlike a gather's, its gradient is deterministic on a GPU, and fast."""
+    return choices[..., None] == torch.arange(scores.shape[-1], device=scores.device)
+
+
+def _total(scores: Tensor, choices: Tensor) -> Tensor:
+    """[sentence] sums of the chosen [sentence, word, choice] scores."""
+    return scores.where(_is_chosen(choices, scores), 0).sum((1, 2))

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,7 +15,7 @@ from mitags import progress
 from mitags.bottleneck.model import ParsingModel
 from mitags.bottleneck.presets import Preset
 from mitags.bottleneck.views import to_device
-from mitags.codes.loop import Terms, adam, load_weights, run_epoch, weights_of
+from mitags.codes.loop import Descent, Terms, adam, load_weights, set_rate, weights_of
 from mitags.corpus.batches import sentence_batches
 from mitags.corpus.corpus import Corpus
 from mitags.corpus.trees import required_trees
@@ -45,18 +45,15 @@ class Plan:
     weight_decay: float
 
 
-class Step(NamedTuple):
-    at: np.ndarray  # [sentence, word] token indices
-    temperature: float
-    weight: float  # one over the mean batch's tokens, so that every token counts alike
-
-
 class Trainer:
     def __init__(self, model: ParsingModel, plan: Plan, train: Corpus, dev: Corpus) -> None:
         self.model, self.plan, self.network = model, plan, model.network
         self._train, self._dev, trees = train, dev, required_trees(train)
         self._lookup, self._dev_lookup = model.open(train), model.open(dev)
-        self._gold = np.stack([trees.heads, model.relations.numbered(trees)])
+        self._gold = to_device(
+            np.stack([trees.heads, model.relations.numbered(trees)]), model.device
+        )
+        self._temperature = torch.ones((), device=model.device)
         self.beta = torch.tensor(plan.beta, device=model.device)
 
         groups = [list(self.network.parameters())]
@@ -65,6 +62,11 @@ class Trainer:
         self._optimizers = [
             adam(group, plan.learning_rate, plan.preset.adam_betas, plan.weight_decay)
             for group in groups
+        ]
+        # The determinant of the exact likelihood reads values back.
+        self._descents = [
+            Descent(self._terms, optimizer, CLIP, replay=not model.exact)
+            for optimizer in self._optimizers
         ]
         self.curves: list[dict[str, float]] = []
         self._best: State = {}
@@ -105,9 +107,9 @@ class Trainer:
         """The terms' means, in nats a token. Each epoch has its own seed, so resuming is exact."""
         rng = np.random.default_rng([self.model.seed, epoch])
         torch.manual_seed(int(rng.integers(2**63)))
-        optimizer = self._optimizers[epoch % len(self._optimizers)]
+        descent = self._descents[epoch % len(self._descents)]
         self.network.train()
-        terms = run_epoch(self._terms, self._steps(epoch, optimizer, rng), optimizer, CLIP)
+        terms = descent.epoch(self._steps(epoch, descent.optimizer, rng))
         del terms["loss"]
         return terms | ({"beta": float(self.beta)} if self.plan.max_information else {})
 
@@ -119,42 +121,46 @@ class Trainer:
 
     def _steps(
         self, epoch: int, optimizer: torch.optim.Optimizer, rng: np.random.Generator
-    ) -> Iterator[Step]:
+    ) -> Iterator[tuple[Tensor, float]]:
+        """[sentence, word] token indices, and a weight with which every token counts alike."""
         plan, preset = self.plan, self.plan.preset
         batches = sentence_batches(self._train, plan.batch_size, preset.most_sentences, rng)
         weight = len(batches) / len(self._train.ids)
-        for index, at in enumerate(progress.track(batches, f"Epoch {epoch + 1} of {plan.epochs}")):
+        tokens = to_device(np.concatenate(batches, axis=None), self.model.device)
+        parts = tokens.split([at.size for at in batches])
+        for index, at in enumerate(progress.track(parts, f"Epoch {epoch + 1} of {plan.epochs}")):
             done = (epoch + index / len(batches)) / plan.epochs
-            optimizer.param_groups[0]["lr"] = plan.learning_rate * preset.rate_factor(done)
-            yield Step(at, preset.temperature(epoch, done), weight)
+            set_rate(optimizer, plan.learning_rate * preset.rate_factor(done))
+            self._temperature.fill_(preset.temperature(epoch, done))
+            yield at.view(batches[index].shape), weight
 
-    def _terms(self, step: Step) -> Terms:
+    def _terms(self, at: Tensor, weight: float) -> Terms:
         """−E log q(y|t) + β KL(p(t|x) ‖ r(t)) + γ KL(p(t|x) ‖ s(t|x̂))"""
-        network, plan, device = self.network, self.plan, self.model.device
-        seen = self._lookup(step.at)
+        network, plan = self.network, self.plan
+        seen = self._lookup(at)
         codes: Any = network.encode(seen.tokens)
         samples = plan.samples if network.is_bottleneck else 1
-        tags = codes.likeliest() if not network.is_bottleneck else self._draw(codes, step, samples)
-        heads, relations = to_device(self._gold[:, step.at], device).repeat(1, samples, 1)
+        tags = codes.likeliest() if not network.is_bottleneck else self._draw(codes, at, samples)
+        heads, relations = self._gold[:, at].repeat(1, samples, 1)
         nats = network.parser.surprisal(network.decode(tags), heads, relations, self.model.exact)
-        terms = {"tree_surprisal": nats.sum() * step.weight / samples}
+        terms = {"tree_surprisal": nats.sum() * weight / samples}
         loss = terms["tree_surprisal"]
         if network.is_bottleneck:
             fixed = codes._make(tensor.detach() for tensor in codes)
-            for name, other, weight in (
+            for name, other, strength in (
                 ("prior_kl", network.prior(), plan.beta),
                 ("type_kl", network.type_encoder(seen.types), plan.gamma),
             ):
-                divergence = (codes if weight else fixed).divergence(other)
-                terms[name] = divergence.sum() * step.weight
-                factor = self._beta(divergence) if weight and name == "prior_kl" else weight
-                loss = loss + (factor if weight else _FITTING_WEIGHT) * terms[name]
+                divergence = (codes if strength else fixed).divergence(other)
+                terms[name] = divergence.sum() * weight
+                factor = self._beta(divergence) if strength and name == "prior_kl" else strength
+                loss = loss + (factor if strength else _FITTING_WEIGHT) * terms[name]
         return {"loss": loss, **terms}
 
-    def _draw(self, codes: Any, step: Step, samples: int) -> Tensor:
+    def _draw(self, codes: Any, at: Tensor, samples: int) -> Tensor:
         """[sample · sentence, word, width]"""
-        uniform = torch.rand(samples, *step.at.shape, self.network.width, device=self.model.device)
-        return codes.sample(uniform, step.temperature).flatten(0, 1)
+        uniform = torch.rand(samples, *at.shape, self.network.width, device=self.model.device)
+        return codes.sample(uniform, self._temperature).flatten(0, 1)
 
     def _beta(self, divergence: Tensor) -> Tensor:
         """Under a limit on I(X;T), this is an augmented Lagrangian.
@@ -165,7 +171,7 @@ class Trainer:
         if not (limit := self.plan.max_information):
             return self.beta
         excess = (divergence.detach().mean() / (_LIMIT_MARGIN * limit) - 1).clip(max=1)
-        self.beta = (self.beta * (_BETA_STEP * excess).exp()).clip(*_BETA_RANGE)
+        self.beta.mul_((_BETA_STEP * excess).exp()).clip_(*_BETA_RANGE)
         return self.beta + _STIFFNESS * excess.clip(min=0) / limit
 
     def _state(self, signature: str) -> State:

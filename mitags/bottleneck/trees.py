@@ -11,6 +11,17 @@ from torch import Tensor
 _LEAST_WEIGHT = 1e-12
 
 
+def best_trees(scores: np.ndarray) -> np.ndarray:
+    """[sentence, word] heads. Mostly the words' best heads already make a tree, and so the best."""
+    heads = scores.argmax(2).astype(np.int32)
+    ancestors = np.pad(heads, ((0, 0), (1, 0)))
+    for _ in range(heads.shape[1].bit_length()):  # each round looks twice as far up
+        ancestors = np.take_along_axis(ancestors, ancestors, 1)
+    for sentence in np.flatnonzero(ancestors.any(1) | ((heads == 0).sum(1) > 1)):
+        heads[sentence] = best_tree(scores[sentence])
+    return heads
+
+
 def best_tree(scores: np.ndarray) -> np.ndarray:
     """Each word's head in the best tree with a single root, in O(n²).
 

@@ -30,8 +30,8 @@ class Seen(NamedTuple):
     types: Tensor
 
 
-# From [sentence, word] token indices into one corpus, on the host.
-Lookup: TypeAlias = Callable[[np.ndarray], Seen]
+# From [sentence, word] token indices into one corpus, on the device.
+Lookup: TypeAlias = Callable[[Tensor], Seen]
 
 
 class View(nn.Module, ABC):
@@ -93,10 +93,8 @@ class PretrainedView(View):
     def open(self, corpus: Corpus, device: str) -> Lookup:
         tokens = to_device(self._source.tokens(corpus), device)
         types = to_device(self._source.types(corpus.vocabulary), device)
-        return lambda at: Seen(
-            self.tokens(tokens[to_device(at, device)]),
-            self.types(types[to_device(corpus.ids[at], device)]),
-        )
+        ids = to_device(corpus.ids, device)
+        return lambda at: Seen(self.tokens(tokens[at]), self.types(types[ids[at]]))
 
     def description(self) -> State:
         return {"sizes": np.array([self.token_size, self.type_size])}
@@ -129,18 +127,13 @@ class BuiltinView(View):
         return cls(known, alphabet_of(corpus.vocabulary).words, sizes)
 
     def open(self, corpus: Corpus, device: str) -> Lookup:
-        characters, lengths = spell_out(corpus.vocabulary, self._alphabet)
-        order = np.argsort(-lengths, kind="stable")  # the reader wants the longest word first
-        place = np.argsort(order)[corpus.ids]
-        rows = to_device(self._words.find(corpus.vocabulary)[order] + 1, device)
-        spellings, host_lengths = to_device(characters[order], device), lengths[order]
+        spellings = to_device(spell_out(corpus.vocabulary, self._alphabet), device)
+        rows = to_device(self._words.find(corpus.vocabulary) + 1, device)
+        ids = to_device(corpus.ids, device)
 
-        def look_up(at: np.ndarray) -> Seen:
-            distinct, word_of = np.unique(place[at], return_inverse=True)
-            words = to_device(distinct, device)
-            spelled = self.reader(spellings[words], torch.from_numpy(host_lengths[distinct]))
-            table = torch.cat([self.vectors(rows[words]), spelled], dim=1)
-            types = nn.functional.embedding(to_device(word_of.reshape(at.shape), device), table)
+        def look_up(at: Tensor) -> Seen:
+            words = ids[at]
+            types = torch.cat([self.vectors(rows[words]), self.reader(spellings, words)], dim=-1)
             states, _ = self.lstm(self.dropout(types))
             return Seen(torch.cat([types, states], dim=-1), types.detach())
 
@@ -156,10 +149,11 @@ class _OneHotView(View):
         """Each token's symbol; −1 stands for an unknown one, and gives zeros."""
 
     def open(self, corpus: Corpus, device: str) -> Lookup:
-        symbols, every = self.symbols(corpus), torch.arange(self.token_size, device=device)
+        symbols = to_device(self.symbols(corpus), device)
+        every = torch.arange(self.token_size, device=device)
 
-        def look_up(at: np.ndarray) -> Seen:
-            vectors = (to_device(symbols[at], device)[..., None] == every).float()
+        def look_up(at: Tensor) -> Seen:
+            vectors = (symbols[at][..., None] == every).float()
             return Seen(vectors, vectors)
 
         return look_up

@@ -16,10 +16,10 @@ class Discrete(NamedTuple):
     def likeliest(self) -> Tensor:
         return _one_hot(self.log_probabilities)
 
-    def sample(self, uniform: Tensor, temperature: float) -> Tensor:
-        """A Gumbel-softmax draw from uniform noise. At temperature 0 it is exact, and one-hot."""
+    def sample(self, uniform: Tensor, temperature: Tensor | None) -> Tensor:
+        """A Gumbel-softmax draw from uniform noise. With no temperature it is exact: one-hot."""
         scores = self.log_probabilities - (-uniform.clip(_EPSILON, 1 - _EPSILON).log()).log()
-        return (scores / temperature).softmax(-1) if temperature else _one_hot(scores)
+        return _one_hot(scores) if temperature is None else (scores / temperature).softmax(-1)
 
     def divergence(self, other: "Discrete") -> Tensor:
         """KL(self ‖ other) = Σ p log(p / q), in nats."""
@@ -36,7 +36,7 @@ class Gaussian(NamedTuple):
     def likeliest(self) -> Tensor:
         return self.mean
 
-    def sample(self, uniform: Tensor, temperature: float) -> Tensor:
+    def sample(self, uniform: Tensor, temperature: Tensor | None) -> Tensor:
         """A draw from uniform noise. It is differentiable as it is, and needs no temperature."""
         normal = torch.erfinv(2 * uniform.clip(_EPSILON, 1 - _EPSILON) - 1) * 2**0.5
         return self.mean + self.deviation * normal
@@ -55,7 +55,7 @@ class Certain(NamedTuple):
     def likeliest(self) -> Tensor:
         return self.value
 
-    def sample(self, uniform: Tensor, temperature: float) -> Tensor:
+    def sample(self, uniform: Tensor, temperature: Tensor | None) -> Tensor:
         return self.value.expand_as(uniform)
 
 

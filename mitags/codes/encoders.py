@@ -1,7 +1,6 @@
 """The parts that encoders are made of. An encoder ends in log-probabilities over codes."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -67,24 +66,14 @@ def side_by_side(columns: list[np.ndarray]) -> Tensor:
     return torch.from_numpy(np.stack(columns, axis=1) + starts)
 
 
-class Words(NamedTuple):
-    """Some word types, the longest first.
-
-    The LSTM is scheduled from `lengths`, which stay on the host so that it never waits for a GPU.
-    """
-
-    ids: Tensor
-    lengths: Tensor
-
-
-def spell_out(words: Sequence[str], alphabet: Vocabulary) -> tuple[np.ndarray, np.ndarray]:
-    """[word, position] characters, counted from 1 with 0 for unknown ones; and the lengths."""
+def spell_out(words: Sequence[str], alphabet: Vocabulary) -> np.ndarray:
+    """[word, position] characters, counted from 1 with 0 for unknown ones, and padded with −1."""
     half = MOST_CHARACTERS // 2
     cut = [word if len(word) <= 2 * half else word[:half] + word[-half:] for word in words]
     lengths = np.array(list(map(len, cut)), np.int64)
-    characters = np.zeros((len(cut), lengths.max(initial=1)), np.int64)
+    characters = np.full((len(cut), lengths.max(initial=1)), -1)
     characters[np.arange(characters.shape[1]) < lengths[:, None]] = alphabet.find("".join(cut)) + 1
-    return characters, lengths
+    return characters
 
 
 def alphabet_of(words: Sequence[str]) -> Vocabulary:
@@ -92,15 +81,36 @@ def alphabet_of(words: Sequence[str]) -> Vocabulary:
 
 
 class CharacterReader(nn.Module):
-    """The two end states of a BiLSTM over each word's characters: [word, 2 · size]."""
+    """The two end states of a BiLSTM over each word's characters."""
 
     def __init__(self, alphabet_size: int, size: int) -> None:
         super().__init__()
         self.characters = nn.Embedding(alphabet_size + 1, size)
-        self.lstm = nn.LSTM(size, size, bidirectional=True)
+        self.lstm = nn.LSTM(size, size, batch_first=True, bidirectional=True)
 
-    def forward(self, characters: Tensor, lengths: Tensor) -> Tensor:
-        """`characters` is [word, position], the longest word first."""
-        packed = nn.utils.rnn.pack_padded_sequence(characters, lengths, batch_first=True)
+    def forward(self, spellings: Tensor, words: Tensor) -> Tensor:
+        """[..., 2 · size] for `words`, which are rows of what `spell_out` gave."""
+        if words.is_cuda:
+            return self._padded(spellings[words.flatten()]).unflatten(0, words.shape)
+        distinct, word_of = words.unique(return_inverse=True)
+        return nn.functional.embedding(word_of, self._packed(spellings[distinct]))
+
+    def _packed(self, characters: Tensor) -> Tensor:
+        """The least arithmetic, which is what counts on a CPU."""
+        lengths = (characters >= 0).sum(1)
+        packed = nn.utils.rnn.pack_padded_sequence(characters, lengths, True, enforce_sorted=False)
         _, (ends, _) = self.lstm(packed._replace(data=self.characters(packed.data)))
         return torch.cat([ends[0], ends[1]], dim=1)
+
+    def _padded(self, characters: Tensor) -> Tensor:
+        """The same in fixed shapes, which a GPU can replay.
+
+        Each word is read twice: flush left for the forward state, flush right for the backward one.
+        """
+        lengths, width = (characters >= 0).sum(1, keepdim=True), characters.shape[1]
+        positions = torch.arange(width, device=characters.device)
+        both = torch.cat([characters, characters.gather(1, (positions + lengths) % width)])
+        states, _ = self.lstm(self.characters(both.clip(min=0)))
+        is_end = torch.cat([positions == lengths - 1, positions == width - lengths])
+        left, right = (states * is_end[..., None]).sum(1).chunk(2)
+        return torch.cat([left.chunk(2, 1)[0], right.chunk(2, 1)[1]], dim=1)

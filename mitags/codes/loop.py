@@ -4,15 +4,16 @@ import math
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypeAlias, TypeVar
+from functools import partial
+from typing import Any, TypeAlias
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from mitags.codes.replay import replayed
 from mitags.errors import MitagsError
 
-Batch = TypeVar("Batch")
 Terms: TypeAlias = dict[str, Tensor]
 
 
@@ -23,36 +24,74 @@ def adam(
     weight_decay: float = 0.0,
 ) -> torch.optim.Adam:
     weights = list(parameters)
-    fused = weights[0].device.type in ("cpu", "cuda")
-    return torch.optim.Adam(weights, learning_rate, betas, weight_decay=weight_decay, fused=fused)
+    on_gpu = weights[0].is_cuda
+    # A recorded step would keep a plain number as it was at the time.
+    rate = torch.tensor(learning_rate, device="cuda") if on_gpu else learning_rate
+    return torch.optim.Adam(
+        weights, rate, betas, weight_decay=weight_decay, fused=True, capturable=on_gpu
+    )
 
 
-def run_epoch(
-    step: Callable[[Batch], Terms],
-    batches: Iterable[Batch],
-    optimizer: torch.optim.Optimizer,
-    clip: float | None = None,
-) -> dict[str, float]:
-    """Descend on each batch's term `loss`, and return every term's mean over the batches.
+def set_rate(optimizer: torch.optim.Optimizer, learning_rate: float) -> None:
+    for group in optimizer.param_groups:
+        if isinstance(group["lr"], Tensor):
+            group["lr"].fill_(learning_rate)
+        else:
+            group["lr"] = learning_rate
 
-    The terms are summed on their device and read once, so no step waits for a GPU.
+
+class Descent:
+    """Descends on the term `loss` of `step(*batch)`.
+
+    The terms are summed on their device and read once an epoch, so no step waits for a GPU.
+    `replay` is for steps that keep the rules of `replayed`.
     """
-    weights = [weight for group in optimizer.param_groups for weight in group["params"]]
-    totals: Terms = {}
-    steps = 0
-    for batch in batches:
-        terms = step(batch)
-        optimizer.zero_grad()
-        terms["loss"].backward(inputs=weights)
-        if clip:
-            nn.utils.clip_grad_norm_(weights, clip)
-        optimizer.step()
-        totals = {name: term.detach() + totals.get(name, 0) for name, term in terms.items()}
-        steps += 1
-    means = {name: float(total) / steps for name, total in totals.items()}
-    if not math.isfinite(means["loss"]):
-        raise MitagsError("Training diverged: the loss is not finite. Lower --learning-rate.")
-    return means
+
+    def __init__(
+        self,
+        step: Callable[..., Terms],
+        optimizer: torch.optim.Optimizer,
+        clip: float | None = None,
+        replay: bool = True,
+    ) -> None:
+        self.optimizer = optimizer
+        self._totals: Terms = {}
+        weights = [weight for group in optimizer.param_groups for weight in group["params"]]
+        update = partial(_update, step, optimizer, weights, clip, self._totals)
+        self._update = replayed(update, weights[0].device) if replay else update
+
+    def epoch(self, batches: Iterable[tuple[Any, ...]]) -> dict[str, float]:
+        """Every term's mean over the batches."""
+        for total in self._totals.values():
+            total.zero_()
+        steps = 0
+        for batch in batches:
+            self._update(*batch)
+            steps += 1
+        means = {name: float(total) / steps for name, total in self._totals.items()}
+        if not math.isfinite(means["loss"]):
+            raise MitagsError("Training diverged: the loss is not finite. Lower --learning-rate.")
+        return means
+
+
+def _update(
+    step: Callable[..., Terms],
+    optimizer: torch.optim.Optimizer,
+    weights: list[Tensor],
+    clip: float | None,
+    totals: Terms,
+    *batch: Any,
+) -> None:
+    terms = step(*batch)
+    optimizer.zero_grad()
+    terms["loss"].backward(inputs=weights)
+    if clip:
+        nn.utils.clip_grad_norm_(weights, clip)
+    optimizer.step()
+    for name, term in terms.items():
+        if name not in totals:
+            totals[name] = torch.zeros_like(term)
+        totals[name] += term.detach()
 
 
 def weights_of(module: nn.Module) -> dict[str, np.ndarray]:
@@ -69,6 +108,7 @@ def reproducibly(seed: int, device: str, threads: int | None) -> Iterator[None]:
     """Seed torch and make it deterministic, then give the caller's own settings back."""
     threads_before = torch.get_num_threads()
     strict_before = torch.get_deterministic_debug_mode()
+    precision_before = torch.get_float32_matmul_precision()
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
     with torch.random.fork_rng([torch.cuda.current_device()] if device == "cuda" else []):
         torch.manual_seed(seed)
@@ -77,10 +117,13 @@ def reproducibly(seed: int, device: str, threads: int | None) -> Iterator[None]:
         torch.set_flush_denormal(True)
         if device == "cuda":  # the CPU kernels in use here are deterministic as they are
             torch.set_deterministic_debug_mode("warn")
+            torch.set_float32_matmul_precision("high")  # TF32 products, summed in float32
         try:
             with torch.enable_grad():
                 yield
         finally:
             torch.set_flush_denormal(False)
             torch.set_num_threads(threads_before)
-            torch.set_deterministic_debug_mode(strict_before)
+            if device == "cuda":
+                torch.set_deterministic_debug_mode(strict_before)
+                torch.set_float32_matmul_precision(precision_before)

@@ -1,15 +1,13 @@
 """Gradient training of the two encoders on an objective."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from mitags import progress
-from mitags.codes.encoders import Words
-from mitags.codes.loop import Terms, adam, run_epoch
+from mitags.codes.loop import Descent, Terms, adam
 from mitags.codes.objectives import Objective
 from mitags.corpus.corpus import Corpus
 from mitags.induction.networks import DISTANCES, Encoders
@@ -19,11 +17,6 @@ _READING_BATCH = 4096
 _IMITATION_BATCH = 512
 _MOST_IMITATION_PASSES = 30
 _FAITHFUL_SHARE = 0.999
-
-
-class Tokens(NamedTuple):
-    words: Words
-    neighbours: Tensor  # [token, distance]
 
 
 class Trainer:
@@ -58,38 +51,39 @@ class Trainer:
         objective with them held fixed.
         """
         encoders, targets = self._encoders, self._put(codes).long()
-        optimizer = adam(encoders.parameters(), self._learning_rate)
 
-        def word_step(words: Words) -> Terms:
-            return {"loss": -encoders.word(words).gather(1, targets[words.ids, None]).mean()}
+        def word_step(words: Tensor, longest: int) -> Terms:
+            wanted = targets[words, None]
+            return {"loss": -encoders.word(words, longest).gather(1, wanted).mean()}
 
+        descent = self._descent(word_step)
         for _ in progress.track(range(_MOST_IMITATION_PASSES), "Starting the word encoder"):
             order = self._rng.permutation(self._types)
-            run_epoch(word_step, self._type_batches(order, _IMITATION_BATCH), optimizer)
+            descent.epoch(self._batches(order, encoders.lengths, _IMITATION_BATCH))
             if np.mean(self.word_probabilities().argmax(1) == codes) >= _FAITHFUL_SHARE:
                 break
 
         fixed = torch.nn.functional.one_hot(targets).float().log()
 
-        def context_step(batch: Tokens) -> Terms:
-            return {"loss": -objective(fixed[batch.words.ids], encoders.context(batch.neighbours))}
+        def context_step(tokens: Tensor, longest: int) -> Terms:
+            context = encoders.context(self._neighbours[tokens])
+            return {"loss": -objective(fixed[self._ids[tokens]], context)}
 
-        optimizer = adam(encoders.parameters(), self._learning_rate)
-        run_epoch(context_step, self._shuffled("Starting the context encoder"), optimizer)
+        self._descent(context_step).epoch(self._shuffled("Starting the context encoder"))
         return self.measure(objective, fixed)
 
     def train(self, objective: Objective, epochs: int) -> Iterator[float]:
         """After each epoch, the objective's mean over its batches, in bits."""
-        encoders = self._encoders
-        optimizer = adam(encoders.parameters(), self._learning_rate)
 
-        def step(batch: Tokens) -> Terms:
-            word, context = encoders.word(batch.words), encoders.context(batch.neighbours)
-            return {"loss": -objective(word, context)}
+        def step(tokens: Tensor, longest: int) -> Terms:
+            word = self._encoders.word(self._ids[tokens], longest)
+            return {"loss": -objective(word, self._encoders.context(self._neighbours[tokens]))}
 
+        descent = self._descent(step)
         for epoch in range(1, epochs + 1):
-            terms = run_epoch(step, self._shuffled(f"Epoch {epoch} of {epochs}"), optimizer)
-            yield -terms["loss"] * BITS_PER_NAT
+            yield (
+                -descent.epoch(self._shuffled(f"Epoch {epoch} of {epochs}"))["loss"] * BITS_PER_NAT
+            )
 
     @torch.no_grad()
     def measure(self, objective: Objective, fixed: Tensor | None = None) -> float:
@@ -108,27 +102,23 @@ class Trainer:
 
     @torch.no_grad()
     def _log_table(self) -> Tensor:
-        order = np.argsort(-self._encoders.lengths, kind="stable")
-        rows = map(self._encoders.word, self._type_batches(order, _READING_BATCH))
-        return torch.cat(list(rows))[self._put(np.argsort(order))]
+        batches = self._batches(np.arange(self._types), self._encoders.lengths, _READING_BATCH)
+        return torch.cat([self._encoders.word(*batch) for batch in batches])
 
-    def _type_batches(self, order: np.ndarray, size: int) -> Iterator[Words]:
-        return map(Words._make, self._batches(order, self._encoders.lengths, size))
+    def _descent(self, step: Callable[..., Terms]) -> Descent:
+        return Descent(step, adam(self._encoders.parameters(), self._learning_rate))
 
-    def _shuffled(self, description: str) -> Iterator[Tokens]:
+    def _shuffled(self, description: str) -> Iterable[tuple[Tensor, int]]:
         order = self._rng.permutation(len(self._ids))
         batches = self._batches(order, self._token_lengths, self._batch_size)
-        steps = -(-len(order) // self._batch_size)
-        for tokens, lengths in progress.track(batches, description, steps):
-            yield Tokens(Words(self._ids[tokens], lengths), self._neighbours[tokens])
+        return progress.track(batches, description)
 
     def _batches(
         self, order: np.ndarray, lengths: np.ndarray, size: int
-    ) -> Iterator[tuple[Tensor, Tensor]]:
-        """`order` cut into batches with the longest words first, and their lengths on the host."""
-        order = order[np.lexsort((-lengths[order], np.arange(len(order)) // size))]
-        on_host = torch.from_numpy(lengths[order]).long()
-        return zip(self._put(order).split(size), on_host.split(size), strict=True)
+    ) -> list[tuple[Tensor, int]]:
+        """`order` cut into batches, each with the length of its longest word."""
+        longest = np.maximum.reduceat(lengths[order], np.arange(0, len(order), size))
+        return list(zip(self._put(order).split(size), longest.tolist(), strict=True))
 
     def _put(self, array: np.ndarray) -> Tensor:
         return torch.as_tensor(array, device=self._device)

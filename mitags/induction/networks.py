@@ -10,7 +10,6 @@ from mitags.codes.encoders import (
     CharacterReader,
     CodeHead,
     FeatureEncoder,
-    Words,
     alphabet_of,
     side_by_side,
     spell_out,
@@ -27,7 +26,8 @@ class Encoders(nn.Module, ABC):
     lengths: np.ndarray  # of each word type, as the word encoder reads it
 
     @abstractmethod
-    def word(self, words: Words) -> Tensor: ...
+    def word(self, words: Tensor, longest: int) -> Tensor:
+        """No word has more than `longest` characters."""
 
     @abstractmethod
     def context(self, neighbours: Tensor) -> Tensor:
@@ -64,8 +64,8 @@ class LightEncoders(Encoders):
         self.word_encoder = FeatureEncoder(int(own.max()) + 1, k, self.SPREAD)
         self.context_encoder = FeatureEncoder(size * len(DISTANCES), k, self.SPREAD)
 
-    def word(self, words: Words) -> Tensor:
-        return self.word_encoder(self.word_features[words.ids])
+    def word(self, words: Tensor, longest: int) -> Tensor:
+        return self.word_encoder(self.word_features[words])
 
     def context(self, neighbours: Tensor) -> Tensor:
         features = self.neighbour_features[neighbours] + self.distance_offsets
@@ -82,16 +82,17 @@ class PaperEncoders(Encoders):
     def __init__(self, corpus: Corpus, k: int) -> None:
         super().__init__()
         types, alphabet = len(corpus.vocabulary), alphabet_of(corpus.vocabulary)
-        characters, self.lengths = spell_out(corpus.vocabulary, alphabet)
+        characters = spell_out(corpus.vocabulary, alphabet)
+        self.lengths = (characters >= 0).sum(1)
         self.register_buffer("characters", torch.from_numpy(characters))
         self.vectors = nn.Embedding(types + 1, self.SIZE, padding_idx=types)
         self.reader = CharacterReader(len(alphabet), self.SIZE // 2)
         self.word_head = CodeHead(2 * self.SIZE, k)
         self.context_head = CodeHead(self.SIZE * len(DISTANCES), k)
 
-    def word(self, words: Words) -> Tensor:
-        spelling = self.reader(self.characters[words.ids], words.lengths)
-        return self.word_head(torch.cat([self.vectors(words.ids), spelling], dim=1))
+    def word(self, words: Tensor, longest: int) -> Tensor:
+        spelling = self.reader(self.characters[:, :longest], words)
+        return self.word_head(torch.cat([self.vectors(words), spelling], dim=1))
 
     def context(self, neighbours: Tensor) -> Tensor:
         return self.context_head(self.vectors(neighbours).flatten(1))

@@ -33,6 +33,15 @@ def added_pieces(tokenizer: Any) -> tuple[list[int], list[int]]:
     return probe["input_ids"][: own[0]], probe["input_ids"][own[-1] + 1 :]
 
 
+def piece_shares(sizes: Sequence[Sequence[int]], first: int, width: int) -> np.ndarray:
+    """[sentence, word, piece] weights that average each word's pieces, which start at `first`."""
+    shares = np.zeros((len(sizes), max(map(len, sizes)), width), np.float32)
+    for own, counts in zip(shares, map(np.array, sizes), strict=True):
+        words = np.repeat(np.arange(len(counts)), counts)
+        own[words, first + np.arange(len(words))] = 1 / counts[words]
+    return shares
+
+
 def windows(sizes: Sequence[int], room: int) -> Iterator[Window]:
     """Windows of at most `room` pieces, cut between words, that keep each word exactly once.
 

@@ -14,11 +14,12 @@ import torch
 from mitags import progress
 from mitags.corpus.corpus import Corpus
 from mitags.errors import MitagsError, check_count
-from mitags.vectors.pieces import added_pieces, windows, word_pieces
+from mitags.vectors.pieces import added_pieces, piece_shares, windows, word_pieces
 from mitags.vectors.store import DTYPE, digest, open_store
 
 _SENTENCES_A_BATCH = 32
 _MOST_PIECES = 512
+_LIMIT = float(np.finfo(DTYPE).max)
 
 
 class PretrainedVectors:
@@ -112,14 +113,15 @@ class PretrainedVectors:
         for start in range(0, len(jobs), _SENTENCES_A_BATCH):
             batch = jobs[start : start + _SENTENCES_A_BATCH]
             states = self._states([[*before, *chain(*words), *after] for words, _, _ in batch])
-            for (words, (seen, kept), slot), state in zip(batch, states, strict=True):
-                sizes = np.array(list(map(len, words)))
-                own = state[len(before) : len(before) + sizes.sum()]
-                means = np.add.reduceat(own, np.cumsum(sizes) - sizes) / sizes[:, None, None]
-                slot[kept] = means[kept.start - seen.start : kept.stop - seen.start]
+            sizes = [list(map(len, words)) for words, _, _ in batch]
+            shares = torch.from_numpy(piece_shares(sizes, len(before), states.shape[1]))
+            means = (shares.to(self._device) @ states).clip(-_LIMIT, _LIMIT).half().cpu().numpy()
+            for (_, (seen, kept), slot), own in zip(batch, means, strict=True):
+                own = own[kept.start - seen.start : kept.stop - seen.start]
+                slot[kept] = own.reshape(len(own), len(self.layers), -1)
 
-    def _states(self, rows: list[list[int]]) -> np.ndarray:
-        """[row, piece, layer, size]"""
+    def _states(self, rows: list[list[int]]) -> torch.Tensor:
+        """[row, piece, token_size]"""
         ids = torch.nn.utils.rnn.pad_sequence(
             list(map(torch.tensor, rows)), True, self._tokenizer.pad_token_id or 0
         )
@@ -129,8 +131,7 @@ class PretrainedVectors:
             attention_mask=mask.long().to(self._device),
             output_hidden_states=True,
         ).hidden_states
-        limit = float(np.finfo(DTYPE).max)
-        return torch.stack([hidden[at] for at in self.layers], 2).clip(-limit, limit).cpu().numpy()
+        return torch.cat([hidden[at] for at in self.layers], 2)
 
     def _pieces(self, words: Sequence[str]) -> list[list[int]]:
         return word_pieces(self._tokenizer, words, self._room // 2)

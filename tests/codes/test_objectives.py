@@ -10,7 +10,7 @@ from torch.distributions import Categorical, Normal, kl_divergence
 
 from mitags import MitagsError
 from mitags.codes.distributions import Discrete, Gaussian
-from mitags.codes.loop import adam, run_epoch
+from mitags.codes.loop import Descent, adam
 from mitags.codes.objectives import INFONCE, MINE, MMI, VARIATIONAL
 
 ALL = [MMI, VARIATIONAL, INFONCE, MINE]
@@ -59,11 +59,11 @@ def test_training_nears_the_true_information_from_below(objective):
     torch.manual_seed(0)
     word, context = (torch.nn.Parameter(0.1 * torch.randn(n, 8).double()) for n in (4, 3))
 
-    def step(_):
+    def step():
         return {"loss": -objective(word.log_softmax(1)[YS], context.log_softmax(1)[XS])}
 
-    run_epoch(step, range(300), adam([word, context], 0.1))
-    assert 0.8 * TRUE_INFORMATION < -step(None)["loss"] <= TRUE_INFORMATION + 1e-9
+    Descent(step, adam([word, context], 0.1)).epoch([()] * 300)
+    assert 0.8 * TRUE_INFORMATION < -step()["loss"] <= TRUE_INFORMATION + 1e-9
 
 
 @pytest.mark.parametrize("objective", [MMI, VARIATIONAL, MINE])
@@ -85,7 +85,7 @@ def test_unused_codes_and_peaked_scores_stay_finite(objective):
 def test_divergence_is_reported():
     weight = torch.nn.Parameter(torch.ones(1))
     with pytest.raises(MitagsError, match="--learning-rate"):
-        run_epoch(lambda _: {"loss": weight.sum() * math.inf}, [0], adam([weight], 0.1))
+        Descent(lambda: {"loss": weight.sum() * math.inf}, adam([weight], 0.1)).epoch([()])
 
 
 def test_divergences_agree_with_torch():
@@ -102,7 +102,7 @@ def test_samples_follow_their_distributions():
     torch.manual_seed(0)
     uniform, shares = torch.rand(50_000, 3), torch.tensor([0.7, 0.2, 0.1])
     uniform[0], uniform[1] = 0, 1
-    assert torch.allclose(Discrete(shares.log()).sample(uniform, 0).mean(0), shares, atol=0.01)
+    assert torch.allclose(Discrete(shares.log()).sample(uniform, None).mean(0), shares, atol=0.01)
     assert Discrete(shares.log()).sample(uniform, 0.01).isfinite().all()
-    draws = Gaussian(shares, 2 * shares).sample(uniform, 0)
+    draws = Gaussian(shares, 2 * shares).sample(uniform, None)
     assert torch.allclose(torch.stack([draws.mean(0), draws.std(0) / 2]), shares, atol=0.02)

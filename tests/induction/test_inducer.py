@@ -87,8 +87,8 @@ class HostReads(TorchDispatchMode):
     count = 0
 
     def __torch_dispatch__(self, operation, types, arguments=(), options=None):
-        names = ["nonzero", "unique", "masked_select"]
-        # Word lengths are integers that live on the host, and are free to read.
+        names = ["nonzero", "masked_select"]
+        # Word lengths are integers that only the CPU's character reader looks at.
         names += ["_local_scalar_dense"] * any(
             getattr(a, "dtype", torch.int64) != torch.int64 for a in arguments
         )

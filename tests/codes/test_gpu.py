@@ -1,0 +1,48 @@
+"""The forms that a GPU runs give what the plain ones give."""
+
+import numpy as np
+import pytest
+import torch
+from support import needs_gpu
+
+from mitags.codes import loop
+from mitags.codes.encoders import CharacterReader, alphabet_of, spell_out
+from mitags.models import registry
+
+
+def test_padded_words_are_read_like_packed_ones():
+    words = ["a", "walking", "dog", "x" * 60, "do"]
+    spellings = torch.from_numpy(spell_out(words, alphabet_of(words[:3])))
+    reader = CharacterReader(len(alphabet_of(words)), 6)
+    assert torch.allclose(reader._padded(spellings), reader._packed(spellings), atol=1e-6)
+
+
+@needs_gpu
+@pytest.mark.parametrize(
+    ("method", "settings"),
+    [
+        ("induce", {"start": "random", "epochs": 2, "batch_size": 100}),
+        ("induce", {"preset": "paper", "epochs": 2}),
+        ("hmm", {"epochs": 5}),
+        ("vib", {"vectors": "builtin", "epochs": 4, "max_information": 1.0}),
+        ("vib", {"vectors": "builtin", "epochs": 6, "preset": "paper"}),
+    ],
+)
+def test_replaying_changes_nothing(small, monkeypatch, method, settings):
+    def train():
+        model = registry.create(method, settings | {"k": 5, "device": "cuda"}).fit(small)
+        return np.concatenate(model.predict_proba(small))
+
+    replayed = train()
+    monkeypatch.setattr("mitags.codes.replay._Replayer", lambda step: step)
+    assert np.allclose(replayed, train(), atol=1e-3)
+
+
+@needs_gpu
+def test_a_recorded_step_follows_the_learning_rate():
+    weight = torch.nn.Parameter(torch.zeros((), device="cuda"))
+    descent = loop.Descent(lambda: {"loss": weight * 1}, loop.adam([weight], 1.0))
+    for rate in (1.0, 0.25):
+        loop.set_rate(descent.optimizer, rate)
+        descent.epoch([()] * 4)
+    assert weight.item() == pytest.approx(-5, abs=1e-3)
