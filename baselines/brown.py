@@ -8,11 +8,11 @@ from scipy import sparse
 
 from mitags import progress
 from mitags.corpus.corpus import Corpus
-from mitags.metrics.sequence import sample_information
+from mitags.corpus.counting import pair_counts
+from mitags.metrics.sequence import count_information
 from mitags.models.lexicon import Lexicon
 from mitags.models.model import Model, State, Training
 from mitags.models.tagger import Tagger
-from mitags.search.terms import count_pairs
 
 from .merging import agglomerate
 
@@ -27,8 +27,7 @@ class Hierarchy(Lexicon):
 
     def files(self, corpus: Corpus) -> dict[str, str]:
         """wcluster's `paths`: bit string, word and count."""
-        codes, counts = np.empty(len(corpus.vocabulary), np.int32), corpus.counts
-        codes[corpus.ids] = self.tag(corpus).codes
+        codes, counts = self._best.codes[self.vocabulary.find(corpus.vocabulary)], corpus.counts
         lines = (
             f"{self.paths[codes[word]]}\t{corpus.vocabulary[word]}\t{counts[word]}\n"
             for word in np.lexsort((-counts, codes))
@@ -59,18 +58,24 @@ class Brown(Tagger):
 
     def _train(self, corpus: Corpus) -> tuple[Model, Training]:
         types, ranks = len(corpus.vocabulary), corpus.ranks
-        stream = ranks[corpus.ids]
-        bigrams = count_pairs(stream[:-1], stream[1:], (types, types))
+        bigrams, counts = _bigrams(corpus), np.sort(corpus.counts)[::-1]
         progress.say(f"Merging {types:,} word types into {self._k} clusters.")
-        codes, paths = cut_tree(agglomerate(bigrams, np.bincount(stream), self._k), self._k)
-        cells = np.ones(types, np.float32), (np.arange(types), codes[ranks])
-        model = Hierarchy.build(corpus, sparse.csr_array(cells, (types, self._k)))
+        codes, paths = cut_tree(agglomerate(bigrams, counts, self._k), self._k)
+        members = sparse.csr_array((np.ones(types, np.int64), (np.arange(types), codes)))
+        model = Hierarchy.build(corpus, members[ranks].astype(np.float32))
         model.paths = paths
-        bits = sample_information(codes[stream[:-1]], codes[stream[1:]])
+        bits = count_information(sparse.csr_array(members.T @ bigrams @ members))
         return model, Training("class-bigram information", bits, "bits")
 
     def _restore(self, state: State) -> Model:
         return Hierarchy.restore(state)
+
+
+def _bigrams(corpus: Corpus) -> sparse.csr_array:
+    """[rank, next word's rank] counts, across the ends of sentences too."""
+    streams = (corpus.ranks[corpus.ids[span.start : span.stop + 1]] for span, _ in corpus.spans())
+    types = len(corpus.vocabulary)
+    return pair_counts(((stream[:-1], stream[1:]) for stream in streams), (types, types))
 
 
 def cut_tree(merges: np.ndarray, k: int) -> tuple[np.ndarray, list[str]]:

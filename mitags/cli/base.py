@@ -4,7 +4,7 @@ import errno
 import logging
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +13,7 @@ import click
 from mitags.errors import MitagsError
 
 if TYPE_CHECKING:
+    from mitags.corpus.sentence import Sentence
     from mitags.report.tables import Table
 
 _SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
@@ -89,6 +90,14 @@ def write(pieces: Iterable[str], out: Path | None) -> None:
         return
     with replaced(out) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         file.writelines(pieces)
+
+
+def answered(sentences: Iterable["Sentence"]) -> Iterator["Sentence"]:
+    """The same sentences, with standard output flushed before each wait for more."""
+    for sentence in sentences:
+        yield sentence
+        if not sentence.words:
+            sys.stdout.buffer.flush()
 
 
 def _printable(message: str) -> str:

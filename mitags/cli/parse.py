@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mitags.cli import options
-from mitags.cli.base import Command, write
+from mitags.cli.base import Command, answered, write
 
 if TYPE_CHECKING:
     from mitags.corpus.reading import Reader
@@ -26,4 +26,5 @@ def parse(
 
     options.check_out_file(out, force)
     tagger = load_parser(run, device)
-    write(parse_sentences(tagger, reader.for_model(tagger._word_chars).sentences(corpus)), out)
+    sentences = answered(reader.for_model(tagger._word_chars).sentences(corpus))
+    write(parse_sentences(tagger, sentences), out)

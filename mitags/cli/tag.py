@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mitags.cli import options
-from mitags.cli.base import Command, write
+from mitags.cli.base import Command, answered, write
 
 if TYPE_CHECKING:
     from mitags.corpus.reading import Reader
@@ -44,7 +44,7 @@ def tag(
     if to == "npy" and not out:
         raise click.UsageError("--to npy writes a binary file. Name it with --out.")
     tagger = load(run, device=device)
-    sentences = reader.for_model(tagger._word_chars).sentences(corpus)
+    sentences = answered(reader.for_model(tagger._word_chars).sentences(corpus))
     if to == "npy" and out:
         vector_file(tagger, sentences, out)
     else:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from mitags.corpus.files import content
+from mitags.corpus.files import PAUSE, content, numbered
 from mitags.corpus.sentence import Sentence, malformed
 
 TRACE_TAG = "-NONE-"
@@ -20,13 +20,23 @@ def looks_like_brackets(sample: list[str]) -> bool:
     return bool(_TREE_START.match(text) and _LEAF.search(text))
 
 
+def may_become_brackets(sample: list[str]) -> bool:
+    """Whether these lines stop before the first word of what could be a tree."""
+    text = " ".join(line for line in sample if not line.startswith(_BANNER))
+    is_open = text.startswith("(") and ")" not in text
+    return is_open or not text
+
+
 def read_brackets(lines: Iterable[str], source: str) -> Iterator[Sentence]:
     """One sentence per tree, without traces. Trees may span lines or share one."""
     open_nodes: list[list[str]] = []  # the label, and the word if any, of each open bracket
     leaves: list[list[str]] = []
     first_line = 0
-    for number, line in enumerate(map(content, lines), 1):
-        for token in () if line.startswith(_BANNER) else _TOKEN.findall(line):
+    for number, line in numbered(lines):
+        if line == PAUSE:
+            yield Sentence([])
+        text = content(line)
+        for token in () if text.startswith(_BANNER) else _TOKEN.findall(text):
             if token == "(":
                 first_line = first_line if open_nodes else number
                 open_nodes.append([])

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from mitags.corpus.files import content
+from mitags.corpus.files import PAUSE, content, numbered
 from mitags.corpus.sentence import NO_VALUE, Sentence, malformed
 
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
@@ -27,14 +27,17 @@ def looks_like_conll(sample: list[str]) -> bool:
 def read_conll(lines: Iterable[str], source: str, gold_column: str) -> Iterator[Sentence]:
     """Sentences, each with the comments before it and the blank lines after it."""
     sentence, closed, number = Sentence([], source=source, line=1), False, 0
-    for number, line in enumerate(lines, 1):
+    for number, line in numbered(lines):
         text = content(line)
+        if closed and (text or line == PAUSE):
+            yield _with_tags(sentence, gold_column)
+            sentence, closed = Sentence([], source=source, line=number + (not text)), False
+        if line == PAUSE:
+            yield Sentence([])
+            continue
         if not text:
             closed = bool(sentence.words)
-        elif closed:
-            yield _with_tags(sentence, gold_column)
-            sentence, closed = Sentence([], source=source, line=number), False
-        if text and not text.startswith("#"):
+        elif text[0] != "#":
             _add_row(sentence, text, number)
         sentence.lines.append(line)
     if not closed and _is_cut_off(sentence):
@@ -71,7 +74,8 @@ def _add_row(sentence: Sentence, text: str, number: int) -> None:
 
 
 def _with_tags(sentence: Sentence, gold_column: str) -> Sentence:
-    sentence.tags = [tag or NO_VALUE for tag in sentence.column(GOLD_COLUMNS[gold_column])]
+    column = GOLD_COLUMNS[gold_column]
+    sentence.tags = [row[column].strip() or NO_VALUE for row in sentence.rows.values()]
     return sentence
 
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import unicodedata
-from array import array
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,11 +10,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from mitags.corpus.columns import Column, joined
 from mitags.corpus.sentence import NO_VALUE, Sentence
 from mitags.errors import MitagsError
 
 UNLABELLED = -1
 CHUNK_TOKENS = 2**20
+_GATHERED_TOKENS = 2**14
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,9 +98,9 @@ class Corpus:
         """Views of whole sentences, about a million tokens each, with the same vocabulary."""
         return (chunk for _, chunk in self.spans())
 
-    def spans(self) -> Iterator[tuple[slice, "Corpus"]]:
+    def spans(self, tokens: int | None = None) -> Iterator[tuple[slice, "Corpus"]]:
         """Each of `chunks`, after the slice that cuts its tokens from a per-token array."""
-        cuts = np.searchsorted(self.offsets, range(0, len(self.ids), CHUNK_TOKENS))
+        cuts = np.searchsorted(self.offsets, range(0, len(self.ids), tokens or CHUNK_TOKENS))
         for first, last in pairwise(sorted({0, *cuts.tolist(), len(self)})):
             offsets = self.offsets[first : last + 1]
             span = slice(int(offsets[0]), int(offsets[-1]))
@@ -110,6 +111,10 @@ class Corpus:
                     self, ids=self.ids[span], offsets=offsets - offsets[0], gold=gold, trees=trees
                 ),
             )
+
+    def per_token(self, by_word: np.ndarray) -> np.ndarray:
+        """`by_word[ids]` as int32, in a temporary file if the corpus is large."""
+        return joined(by_word[chunk.ids] for chunk in self.chunks())
 
     def split(self, values: np.ndarray) -> list[np.ndarray]:
         """Per-token values cut into one array per sentence."""
@@ -138,7 +143,7 @@ class Corpus:
             names += [labels.names] if labels else []
         digest = hashlib.sha256(ascii(names).encode())
         for values in arrays + ([self.trees.heads] if self.trees else []):
-            digest.update(values.tobytes())
+            digest.update(np.ascontiguousarray(values).data)
         return digest.hexdigest()
 
     def unlabelled(self) -> "Corpus":
@@ -159,14 +164,14 @@ class Vocabulary:
 
     def __init__(self, words: list[str]) -> None:
         self.words = words
-        self._rows = {word: row for row, word in enumerate(words)}
+        self._rows = dict(zip(words, range(len(words)), strict=True))
 
     def __len__(self) -> int:
         return len(self.words)
 
     def find(self, words: Iterable[str]) -> np.ndarray:
         """Each word's row, or −1 if it is unknown."""
-        return np.fromiter((self._rows.get(word, -1) for word in words), np.intp)
+        return np.fromiter(map(self._rows.get, words, repeat(-1)), np.intp)
 
 
 Text: TypeAlias = Corpus | Iterable[Iterable[str]]
@@ -188,6 +193,10 @@ class Numbering(dict[str, int]):
         return number
 
     @property
+    def is_used(self) -> bool:
+        return bool(self._numbers)
+
+    @property
     def names(self) -> list[str]:
         return list(self._numbers)
 
@@ -196,20 +205,41 @@ def build_corpus(sentences: Iterable[Sentence]) -> Corpus:
     """Number the words and tags as they stream past; no sentence is kept."""
     words, tags = Numbering(), Numbering()
     tags[NO_VALUE] = UNLABELLED
-    ids, gold, offsets = array("i"), array("i"), array("q", [0])
+    ids, gold, lengths = Column(), Column(), Column()
+    # Lists take Python's integers fastest, so they gather a few pages at a time.
+    new_ids: list[int] = []
+    new_gold: list[int] = []
+    new_lengths: list[int] = []
     word_chars = None
+
+    def store() -> None:
+        if tags.is_used:
+            _pad(gold, len(ids))
+            gold.extend(new_gold)
+        ids.extend(new_ids)
+        lengths.extend(new_lengths)
+        del new_ids[:], new_gold[:], new_lengths[:]
+
     for sentence in sentences:
         if sentence.tags is not None:
-            gold.extend(repeat(UNLABELLED, len(ids) - len(gold)))
-            gold.extend(map(tags.__getitem__, sentence.tags))
-        ids.extend(map(words.__getitem__, sentence.words))
+            new_gold += repeat(UNLABELLED, len(new_ids) - len(new_gold))
+            new_gold += map(tags.__getitem__, sentence.tags)
+        new_ids += map(words.__getitem__, sentence.words)
+        new_lengths.append(len(sentence.words))
         word_chars = word_chars if sentence.word_chars is None else sentence.word_chars
-        offsets.append(len(ids))
+        if len(new_ids) >= _GATHERED_TOKENS:
+            store()
+    store()
     labels = None
-    if tags.names:
-        gold.extend(repeat(UNLABELLED, len(ids) - len(gold)))
-        labels = Labels(np.asarray(gold), tags.names)
-    return Corpus(np.asarray(ids), np.asarray(offsets), words.names, labels, word_chars=word_chars)
+    if tags.is_used:
+        _pad(gold, len(ids))
+        labels = Labels(gold.finish(), tags.names)
+    offsets = np.append(0, np.cumsum(lengths.finish(), dtype=np.int64))
+    return Corpus(ids.finish(), offsets, words.names, labels, word_chars=word_chars)
+
+
+def _pad(gold: Column, tokens: int) -> None:
+    gold.extend(np.full(tokens - len(gold), UNLABELLED, np.int32))
 
 
 def as_corpus(text: Text) -> Corpus:

@@ -29,6 +29,12 @@ def neighbour_counts(corpus: Corpus, distance: int) -> sparse.csr_array:
     return pair_counts(pairs(), (boundary + 1, boundary + 1))
 
 
+def code_counts(corpus: Corpus, codes: np.ndarray, k: int) -> sparse.csr_array:
+    """[word, code] counts, from each token's code."""
+    pairs = ((chunk.ids, codes[span]) for span, chunk in corpus.spans())
+    return pair_counts(pairs, (len(corpus.vocabulary), k))
+
+
 def pair_counts(
     pairs: Iterable[tuple[np.ndarray, np.ndarray]], shape: tuple[int, int]
 ) -> sparse.csr_array:

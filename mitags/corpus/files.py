@@ -1,15 +1,18 @@
 """Lines of text from a file, a compressed file or standard input."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
 import os
+import select
 import sys
+import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
-from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -19,8 +22,13 @@ from mitags.errors import MitagsError
 PathLike: TypeAlias = str | os.PathLike[str]
 
 STDIN = "-"
+# Stands among the lines of a pipe where the writer has sent no more yet. No real line is empty.
+PAUSE = ""
 MOST_LINE_CHARACTERS = 2**27
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
+_BLOCK_BYTES = 2**16
+# A writer gets this long to send enough lines to show their format.
+_FIRST_PAUSE_SECONDS = 0.2
 _OPENERS: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
@@ -47,25 +55,56 @@ def content(line: str) -> str:
     return line.lstrip("\ufeff").strip()
 
 
-def read_lines(path: PathLike, encoding: str = "utf-8", option: str | None = None) -> Iterator[str]:
-    """Each line as it is in the file, with its own ending. `option` is what sets `encoding`."""
+def numbered(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """Each line after its number, from 1. A `PAUSE` is not counted."""
+    number = 0
+    for line in lines:
+        number += line != PAUSE
+        yield number, line
+
+
+def read_lines(
+    path: PathLike, encoding: str = "utf-8", option: str | None = None, pauses: bool = False
+) -> Iterator[str]:
+    """Each line as it is in the file, with its own ending. `option` is what sets `encoding`.
+
+    With `pauses`, a `PAUSE` comes before every wait for a pipe.
+    """
+    return chain.from_iterable(_line_blocks(path, encoding, option, pauses))
+
+
+def _line_blocks(
+    path: PathLike, encoding: str, option: str | None, pauses: bool
+) -> Iterator[list[str]]:
     remedy = (
         f"Name its encoding with {option}, or save it as UTF-8." if option else "Save it as UTF-8."
     )
-    source, number = source_name(path), 0
+    source, number = source_name(path), 1  # of the line that is being read
+    started: list[str] = []  # its pieces so far
+    length = 0
     try:
-        with ExitStack() as stack:
-            read_line = partial(_open(path, encoding, stack).readline, MOST_LINE_CHARACTERS + 1)
-            for number, line in enumerate(iter(read_line, ""), 1):
-                if len(line) > MOST_LINE_CHARACTERS:
-                    limit = f"the line is over the limit of {MOST_LINE_CHARACTERS:,} characters"
-                    raise malformed(source, number, f"{limit}. Break it into sentences.")
-                if "\0" in line:
-                    raise malformed(source, number, f"this is not plain text. {remedy}")
-                yield line
+        for text in _decoded(path, encoding, pauses):
+            if text == PAUSE:
+                yield [PAUSE]
+                continue
+            text, null, _ = text.partition("\0")
+            lines = io.StringIO(text, newline="").readlines()
+            if lines and length + len(lines[0]) > MOST_LINE_CHARACTERS:
+                limit = f"the line is over the limit of {MOST_LINE_CHARACTERS:,} characters"
+                raise malformed(source, number, f"{limit}. Break it into sentences.")
+            rest = lines.pop() if lines and not text.endswith(("\n", "\r")) else ""
+            if lines:
+                lines[0], started, length = "".join([*started, lines[0]]), [], 0
+                number += len(lines)
+                yield lines
+            started.append(rest)
+            length += len(rest)
+            if null:
+                raise malformed(source, number, f"this is not plain text. {remedy}")
+        if length:
+            yield ["".join(started)]
     except UnicodeDecodeError as error:
-        # The decoder works a block ahead of the lines that have been handed out.
-        number += len((error.object[: error.start] + b".").splitlines())
+        number += len((error.object[: error.start] + b".").splitlines()) - 1
         problem = f"the bytes are not valid {encoding}. {remedy}"
         raise malformed(source, number, problem) from None
     except (UnicodeError, LookupError) as error:
@@ -78,11 +117,34 @@ def read_lines(path: PathLike, encoding: str = "utf-8", option: str | None = Non
         ) from None
 
 
-def _open(path: PathLike, encoding: str, stack: ExitStack) -> io.TextIOWrapper:
+def _decoded(path: PathLike, encoding: str, pauses: bool) -> Iterator[str]:
+    """The text in blocks as they arrive, never cut between a CR and its LF."""
+    with ExitStack() as stack:
+        stream = _open(path, stack)
+        io.TextIOWrapper(io.BytesIO(), encoding)  # refuses codecs that give no text, such as hex
+        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), False)
+        patient_until = time.monotonic() + _FIRST_PAUSE_SECONDS
+        while block := stream.read1(_BLOCK_BYTES):
+            if text := decoder.decode(block):
+                yield text
+            if pauses and not _has_more(stream, max(0, patient_until - time.monotonic())):
+                yield PAUSE
+        if text := decoder.decode(b"", final=True):
+            yield text
+
+
+def _has_more(stream: io.BufferedIOBase, seconds: float) -> bool:
+    try:
+        return bool(select.select([stream], [], [], seconds)[0])
+    except (OSError, ValueError):  # a stream in memory, or a system that cannot watch files
+        return True
+
+
+def _open(path: PathLike, stack: ExitStack) -> io.BufferedIOBase:
     raw: Any = sys.stdin.buffer if path == STDIN else stack.enter_context(Path(path).open("rb"))  # noqa: SIM115
     stream = raw if hasattr(raw, "peek") else io.BufferedReader(raw)
     start = stream.peek(8)
     for signature, opener in _OPENERS.items():
         if start.startswith(signature):
-            stream = opener(stream)
-    return stack.enter_context(io.TextIOWrapper(stream, encoding, newline=""))
+            return stack.enter_context(opener(stream))
+    return stream

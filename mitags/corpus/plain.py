@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from pathlib import Path
 
-from mitags.corpus.files import PathLike, content, uncompressed_name
+from mitags.corpus.files import PAUSE, PathLike, content, numbered, uncompressed_name
 from mitags.corpus.sentence import Sentence, malformed
 
 
 def read_text(lines: Iterable[str], source: str) -> Iterator[Sentence]:
-    for number, line in enumerate(lines, 1):
-        if words := content(line).split():
+    for number, line in numbered(lines):
+        if (words := content(line).split()) or line == PAUSE:
             yield Sentence(words, None, source, number)
 
 

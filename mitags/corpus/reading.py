@@ -9,7 +9,7 @@ from typing import Self
 
 from mitags.corpus import brackets, conll, datasets, plain, tokenizing
 from mitags.corpus.corpus import Corpus
-from mitags.corpus.files import STDIN, PathLike, content, read_lines, source_name
+from mitags.corpus.files import PAUSE, STDIN, PathLike, content, read_lines, source_name
 from mitags.corpus.sentence import NO_VALUE, Sentence, malformed
 from mitags.corpus.trees import build_treebank
 from mitags.errors import MitagsError, check_choice
@@ -31,6 +31,7 @@ class Reader:
     gold_column: str = "upos"
     tag_map: PathLike | None = None
     allow_empty: bool = False  # training needs text, but a trained model can tag none
+    pauses: bool = False  # give an empty sentence before each wait for a pipe
     tokenize: bool | None = None  # None leaves it to the model, if there is one
     word_chars: str | None = None
 
@@ -42,7 +43,7 @@ class Reader:
         """For applying a model: tokenise as its training text was, unless told otherwise."""
         tokenize = word_chars is not None if self.tokenize is None else self.tokenize
         inherited = word_chars if self.word_chars is None and tokenize else self.word_chars
-        return replace(self, tokenize=tokenize, word_chars=inherited, allow_empty=True)
+        return replace(self, tokenize=tokenize, word_chars=inherited, allow_empty=True, pauses=True)
 
     def sentences(self, paths: Iterable[PathLike]) -> Iterator[Sentence]:
         """The sentences of files, folders and named data sets, in order and one at a time."""
@@ -82,7 +83,8 @@ class Reader:
         return files
 
     def _read_file(self, path: PathLike) -> Iterator[Sentence]:
-        sample, lines = sample_lines(path, self.encoding, "--encoding")
+        pauses = self.pauses and not plain.is_words_file(path)
+        sample, lines = sample_lines(path, self.encoding, "--encoding", pauses)
         if not sample and not self.allow_empty:
             raise empty(path)
         if not sample:
@@ -137,18 +139,27 @@ def read_corpus(
     return build_treebank(reader.sentences(paths))
 
 
-def sample_lines(path: PathLike, encoding: str, option: str) -> tuple[list[str], Iterator[str]]:
+def sample_lines(
+    path: PathLike, encoding: str, option: str, pauses: bool = False
+) -> tuple[list[str], Iterator[str]]:
     """The content of a file's first lines, and all its lines. Reads once, so pipes work."""
-    lines = read_lines(path, encoding, option)
+    lines = read_lines(path, encoding, option, pauses)
     head: list[str] = []
     sample: list[str] = []
     for line in lines:
         head.append(line)
         if text := content(line):
             sample.append(text)
-        if len(sample) >= _SAMPLE_LINES and not text.startswith("#"):
+        if len(sample) >= _SAMPLE_LINES and not text.startswith("#") and line != PAUSE:
+            break
+        if line == PAUSE and _shows_its_format(sample):
             break
     return sample, chain(head, lines)
+
+
+def _shows_its_format(sample: list[str]) -> bool:
+    is_comments = all(line.startswith("#") for line in sample)
+    return not is_comments and not brackets.may_become_brackets(sample)
 
 
 def empty(path: PathLike) -> MitagsError:
@@ -164,6 +175,8 @@ def detect_format(sample: list[str]) -> str:
 
 
 def _checked(sentence: Sentence) -> Sentence:
+    if len("".join(sentence.words)) <= MOST_WORD_CHARACTERS:  # quicker than measuring each word
+        return sentence
     if (longest := max(map(len, sentence.words))) > MOST_WORD_CHARACTERS:
         problem = (
             f"a word has {longest:,} characters, and the limit is {MOST_WORD_CHARACTERS:,}. "

@@ -9,6 +9,8 @@ NO_VALUE = "_"
 
 @dataclass(slots=True)
 class Sentence:
+    """One with no words passes on a `files.PAUSE`: the time to answer those before it."""
+
     words: list[str]
     tags: list[str] | None = None
     source: str = "the input"

@@ -1,8 +1,10 @@
 """What a word's spelling says about it, in any script and with no word lists."""
 
 import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
+from itertools import count
 
 import numpy as np
 
@@ -24,6 +26,8 @@ def _character_class(character: str) -> str:
 
 def shape(word: str) -> str:
     """The first character's case, digit or script, and whether digits or symbols follow."""
+    if word.isalpha():  # most words
+        return _character_class(word[0])
     classes = list(map(_character_class, word))
     rest = classes[1:]
     if set(classes) == {"symbol"}:
@@ -58,8 +62,8 @@ FEATURES: dict[str, Callable[[str], str]] = {
 
 def number_values(values: Iterable[str]) -> tuple[np.ndarray, list[str]]:
     """Each value's index, and the distinct values in order of appearance."""
-    numbers: dict[str, int] = {}
-    ids = np.fromiter((numbers.setdefault(value, len(numbers)) for value in values), np.int32)
+    numbers: dict[str, int] = defaultdict(count().__next__)
+    ids = np.fromiter(map(numbers.__getitem__, values), np.int32)
     return ids, list(numbers)
 
 

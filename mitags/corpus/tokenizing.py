@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 
-from mitags.corpus.files import content
+from mitags.corpus.files import PAUSE, content, numbered
 from mitags.corpus.sentence import Sentence
 
 # A paragraph is cut after this many lines, at the next sentence's end, so that memory stays flat.
@@ -22,6 +22,8 @@ def looks_untokenised(sample: list[str]) -> bool:
 
 def read_raw(lines: Iterable[str], source: str, word_chars: str) -> Iterator[Sentence]:
     for first_line, paragraph in _paragraphs(lines):
+        if not paragraph:
+            yield Sentence([])
         text = " ".join(paragraph)
         # Line breaks are only wrapping, unless there is no punctuation to go by.
         for sentence in split_sentences(text) if _SENTENCE_END.search(text) else paragraph:
@@ -60,10 +62,14 @@ def split_words(sentence: str, word_chars: str = "") -> list[str]:
 
 
 def _paragraphs(lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
+    """Each paragraph's first line number and its lines, of which a `PAUSE` has none."""
     paragraph: list[str] = []
     first_line = 0
-    for number, text in enumerate(map(content, lines), 1):
-        if text:
+    for number, line in numbered(lines):
+        if line == PAUSE:
+            yield number, []
+            continue
+        if text := content(line):
             first_line = first_line if paragraph else number
             paragraph.append(unicodedata.normalize("NFC", text))
         is_long = len(paragraph) >= _MOST_LINES * (1 if _SENTENCE_END.search(text[-3:]) else 5)

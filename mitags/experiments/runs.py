@@ -5,9 +5,12 @@ import logging
 import platform
 import sys
 import time
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from mitags.corpus.corpus import Corpus
 from mitags.corpus.writing import code_line
@@ -22,6 +25,8 @@ from mitags.report.summary import Clusters, summarise
 from mitags.version import __version__
 
 logger = logging.getLogger(__name__)
+
+_ROWS_AT_A_TIME = 500
 
 
 @dataclass(frozen=True)
@@ -74,17 +79,19 @@ def write_run(
     """`tagging` is None for a model without codes."""
     assert tagger._training is not None
     summary = {"curves": tagger._training.curves, "tree": tagger._fitted.tree(), "codes": []}
-    files = tagger._fitted.files(corpus)
+    files: dict[str, Iterable[str]] = {
+        name: [text] for name, text in tagger._fitted.files(corpus).items()
+    }
     if tagging is not None:
         k, clusters = tagger.settings_["k"], Clusters.of(corpus, tagging)
         summary |= summarise(corpus, tagging.codes, clusters, k)
-        header = ["word", "code", "count", "confidence"]
-        files["clusters.tsv"] = spreadsheet([header, *clusters.table(corpus)], "\t")
-        files["tags.txt"] = "".join(code_line(row.tolist()) for row in corpus.split(tagging.codes))
+        files["clusters.tsv"] = _cluster_lines(corpus, clusters)
+        files["tags.txt"] = _tag_lines(corpus, tagging.codes, k)
         if (used := len(set(clusters.codes.tolist()))) < k:
             logger.warning("Only %d of the %d codes are in use.", used, k)
-    for name, text in files.items():
-        (directory / name).write_text(text, "utf-8", newline="\n")
+    for name, pieces in files.items():
+        with (directory / name).open("w", encoding="utf-8", newline="\n") as file:
+            file.writelines(pieces)
     write_model(directory, tagger._saved())
     write_json(directory / "metrics.json", metrics)
     write_json(directory / "summary.json", summary, indent=None)
@@ -92,6 +99,18 @@ def write_run(
     if report:
         write_report(directory, outcome)
     return outcome
+
+
+def _cluster_lines(corpus: Corpus, clusters: Clusters) -> Iterator[str]:
+    yield spreadsheet([["word", "code", "count", "confidence"]], "\t")
+    for start in range(0, len(clusters.words), _ROWS_AT_A_TIME):
+        yield spreadsheet(clusters.table(corpus, slice(start, start + _ROWS_AT_A_TIME)), "\t")
+
+
+def _tag_lines(corpus: Corpus, codes: np.ndarray, k: int) -> Iterator[str]:
+    spelled = np.array(list(map(str, range(k))), object)
+    for span, chunk in corpus.spans():
+        yield "".join(code_line(row.tolist()) for row in chunk.split(spelled[codes[span]]))
 
 
 def write_report(run: Path, outcome: Outcome) -> Path:

@@ -1,6 +1,7 @@
 """Running a model over files in flat memory."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,21 +16,21 @@ from mitags.models.directory import replaced
 from mitags.models.naming import Naming
 from mitags.models.tagger import Tagger
 
-# Chunks start small, so that a pipe gets its first output early, and then double.
+# Chunks start small, so that the first output comes early, and then double.
 _FIRST_CHUNK_WORDS, _MOST_CHUNK_WORDS = 500, 100_000
 
 
 def chunks(sentences: Iterable[Sentence]) -> Iterator[tuple[list[Sentence], Corpus]]:
+    """Some sentences at a time. A pause in the input ends a chunk, so that it gets its answer."""
     chunk: list[Sentence] = []
     words, limit = 0, _FIRST_CHUNK_WORDS
-    for sentence in sentences:
-        chunk.append(sentence)
-        words += len(sentence.words)
-        if words >= limit:
+    for sentence in chain(sentences, [Sentence([])]):
+        if sentence.words:
+            chunk.append(sentence)
+            words += len(sentence.words)
+        if words >= limit or (chunk and not sentence.words):
             yield chunk, build_corpus(chunk)
-            chunk, words, limit = [], 0, min(2 * limit, _MOST_CHUNK_WORDS)
-    if chunk:
-        yield chunk, build_corpus(chunk)
+            chunk, words, limit = [], 0, min(limit + words, _MOST_CHUNK_WORDS)
 
 
 def tagged_text(

@@ -1,26 +1,29 @@
 """What codes say about their neighbours: measures that need no gold tags."""
 
 import numpy as np
+from scipy import sparse
 
-from mitags.corpus.corpus import Corpus
+from mitags.corpus.corpus import CHUNK_TOKENS, Corpus
+from mitags.corpus.counting import pair_counts
 from mitags.metrics.information import BITS_PER_NAT, entropy
 
 
-def sample_information(first: np.ndarray, second: np.ndarray) -> float:
-    """The information in bits between two aligned arrays of non-negative integers."""
-
-    def sample_entropy(values: np.ndarray) -> float:
-        return float(entropy(np.unique(values, return_counts=True)[1] / len(values)))
-
-    # Pairs are counted, not tabulated, since one side may be a whole vocabulary.
-    pairs = first.astype(np.int64) * (int(second.max(initial=0)) + 1) + second
-    nats = sample_entropy(first) + sample_entropy(second) - sample_entropy(pairs)
-    return max(0.0, nats) * BITS_PER_NAT
+def count_information(counts: sparse.csr_array) -> float:
+    """The information in bits between the rows and the columns of a table of counts."""
+    total = max(1, counts.sum())
+    rows, columns = (entropy(counts.sum(axis) / total) for axis in (1, 0))
+    blocks = np.array_split(counts.data, 1 + counts.nnz // CHUNK_TOKENS)
+    cells = sum(entropy(block / total) for block in blocks)
+    return max(0.0, float(rows + columns - cells)) * BITS_PER_NAT
 
 
 def neighbour_information(corpus: Corpus, codes: np.ndarray, values: np.ndarray) -> float:
     """Bits shared by a token's code and the next token's value, or the end of the sentence."""
-    return sample_information(codes, corpus.neighbours(values, 1, int(values.max()) + 1))
+    end = int(values.max()) + 1
+    pairs = (
+        (codes[span], chunk.neighbours(values[span], 1, end)) for span, chunk in corpus.spans()
+    )
+    return count_information(pair_counts(pairs, (int(codes.max()) + 1, end + 1)))
 
 
 def held_out_information(

@@ -5,23 +5,29 @@ from typing import Any
 
 import numpy as np
 
-from mitags.corpus.corpus import UNLABELLED, Corpus
+from mitags.corpus.corpus import CHUNK_TOKENS, UNLABELLED, Corpus
 from mitags.devices import resolve_device
 from mitags.errors import MitagsError
 from mitags.metrics.information import BITS_PER_NAT, entropy, mutual_information
 
+_SMALL_NUMBERS = 2**12
+
 
 def contingency(rows: np.ndarray, columns: np.ndarray, device: str = "cpu") -> np.ndarray:
-    """How often each pair of non-negative integers occurs, counted on `device`."""
-    height, width = int(rows.max()) + 1, int(columns.max()) + 1
-    if resolve_device(device) == "cpu":
-        counts = np.bincount(rows.astype(np.int64) * width + columns, minlength=height * width)
-    else:
-        import torch
+    """How often each pair of integers from 0 occurs, on `device`. `UNLABELLED` columns do not."""
+    height, width = int(rows.max()) + 1, int(columns.max()) + 1 - UNLABELLED
+    on_cpu, counts = resolve_device(device) == "cpu", np.zeros(height * width, np.int64)
+    for start in range(0, len(rows), CHUNK_TOKENS):
+        row, column = (side[start : start + CHUNK_TOKENS] for side in (rows, columns))
+        if on_cpu:
+            np.add.at(counts, row.astype(np.int64) * width + column - UNLABELLED, 1)
+        else:
+            import torch
 
-        row, column = (torch.as_tensor(side, device="cuda").long() for side in (rows, columns))
-        counts = torch.bincount(row * width + column, minlength=height * width).cpu().numpy()
-    return counts.reshape(height, width)
+            row_there, column_there = (torch.tensor(side, device="cuda") for side in (row, column))
+            cells = row_there.long() * width + column_there - UNLABELLED
+            counts += torch.bincount(cells, minlength=len(counts)).cpu().numpy()
+    return counts.reshape(height, width)[:, 1:]
 
 
 def table_scores(table: np.ndarray) -> dict[str, float]:
@@ -73,15 +79,23 @@ def evaluate(
             f"There are {len(codes):,} predicted tags and {len(tags):,} gold tags. "
             "Give one of each per word."
         )
-    scored = tags != UNLABELLED
-    return table_scores(contingency(codes[scored], tags[scored], device))
+    return table_scores(contingency(codes, tags, device))
 
 
 def _flatten(labels: Iterable[Any]) -> tuple[np.ndarray, list[int]]:
     """Labels numbered from zero, and the sentence lengths if they came in sentences."""
+    if _are_codes(labels):
+        return np.asarray(labels), []
     flat: Any = labels if isinstance(labels, np.ndarray) and labels.ndim == 1 else list(labels)
     lengths = []
     if len(flat) and np.ndim(flat[0]):
         lengths = list(map(len, flat))
         flat = np.concatenate([sentence for sentence in flat if len(sentence)] or [[]])
     return np.unique(flat, return_inverse=True)[1], lengths
+
+
+def _are_codes(labels: Iterable[Any]) -> bool:
+    """Small numbers can index a table as they are, which spares a sort of every token."""
+    if not isinstance(labels, np.ndarray) or labels.ndim != 1 or labels.dtype.kind != "i":
+        return False
+    return labels.min(initial=0) >= 0 and labels.max(initial=0) < _SMALL_NUMBERS

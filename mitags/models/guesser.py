@@ -8,7 +8,8 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from mitags.corpus.corpus import Corpus
+from mitags.corpus.corpus import Corpus, Vocabulary
+from mitags.corpus.counting import code_counts
 from mitags.corpus.spelling import FEATURES, spell
 from mitags.models.model import State, nest, part
 
@@ -16,6 +17,7 @@ from mitags.models.model import State, nest, part
 SPELLING_WEIGHTS = {"shape": 1.0, "ending1": 0.3, "ending2": 0.4, "ending3": 0.6, "stem": 0.5}
 NEIGHBOUR_WEIGHTS = {-1: 0.7, 1: 0.7}
 PRIOR_COUNT = 1.0
+_MOST_DENSE_CELLS = 2**22
 
 
 def sparse_state(matrix: sparse.csr_array) -> State:
@@ -38,11 +40,14 @@ class Clue:
     counts: sparse.csr_array
     weight: float
 
-    def evidence(self, values: np.ndarray, prior: np.ndarray) -> np.ndarray:
-        """[value, code]: the weighted log of p(code | value) / p(code)."""
-        counts = self.counts[values].toarray()
-        total = counts.sum(1, keepdims=True) + PRIOR_COUNT
-        return self.weight * np.log((counts / prior + PRIOR_COUNT) / total)
+    def evidence(self, prior: np.ndarray) -> np.ndarray | sparse.csr_array:
+        """[value, code]: the weighted log of p(code | value) / p(code), up to a constant a value.
+
+        The constant is the one that makes it zero where the count is, so large tables stay sparse.
+        """
+        table = self.counts.astype(np.float32)
+        table.data[:] = self.weight * np.log1p(table.data / (PRIOR_COUNT * prior[table.indices]))
+        return table.toarray() if np.prod(table.shape) <= _MOST_DENSE_CELLS else table
 
 
 @dataclass(frozen=True)
@@ -57,40 +62,41 @@ class Guesser:
 
     @classmethod
     def learn(cls, corpus: Corpus, token_codes: np.ndarray, k: int) -> Self:
-        share = (1 / corpus.counts[corpus.ids]).astype(np.float32)
-
-        def count(rows: np.ndarray, height: int) -> sparse.csr_array:
-            return sparse.csr_array((share, (rows, token_codes)), (height, k))
-
-        by_word = count(corpus.ids, len(corpus.vocabulary)).tocoo()
+        counts = code_counts(corpus, token_codes, k)
+        by_word, share = counts.tocoo(), 1 / corpus.counts.clip(min=1)
+        by_word.data = (by_word.data * share[by_word.row]).astype(np.float32)
         values, spelling = {}, {}
         for feature, weight in SPELLING_WEIGHTS.items():
             ids, values[feature] = spell(corpus.vocabulary, feature)
             cells = by_word.data, (ids[by_word.row], by_word.col)
             spelling[feature] = Clue(sparse.csr_array(cells, (len(values[feature]) + 1, k)), weight)
-        neighbours = {
-            distance: Clue(count(corpus.neighbours(token_codes, distance, k), k + 1), weight)
-            for distance, weight in NEIGHBOUR_WEIGHTS.items()
-        }
-        types, tokens = (np.bincount(token_codes, by, k) + PRIOR_COUNT / k for by in (share, None))
+        neighbours = {}
+        for distance, weight in NEIGHBOUR_WEIGHTS.items():
+            table = np.zeros((k + 1) * k)
+            for span, chunk in corpus.spans():
+                codes = token_codes[span].astype(np.intp)
+                np.add.at(table, chunk.neighbours(codes, distance, k) * k + codes, share[chunk.ids])
+            neighbours[distance] = Clue(sparse.csr_array(table.reshape(-1, k), dtype="f4"), weight)
+        types, tokens = (
+            np.bincount(by_word.col, by, k) + PRIOR_COUNT / k for by in (by_word.data, counts.data)
+        )
         return cls(types / types.sum(), tokens / tokens.sum(), values, spelling, neighbours)
 
     def from_spelling(self, words: Sequence[str]) -> np.ndarray:
         """[word, code] log-probabilities, up to a constant for each word."""
-        scores = np.tile(np.log(self.prior), (len(words), 1))
-        for feature, clue in self.spelling.items():
-            rows = self._rows[feature]
-            values = [rows.get(value, len(rows)) for value in map(FEATURES[feature], words)]
-            scores += clue.evidence(np.array(values, np.intp), self.prior)
+        scores = np.tile(np.log(self.prior, dtype=np.float32), (len(words), 1))
+        for feature, known in self._known.items():
+            # An unknown value is row −1, which is the last.
+            scores += self._evidence(feature, known.find(map(FEATURES[feature], words)))
         return scores
 
     def from_context(self, corpus: Corpus, codes: np.ndarray, tokens: np.ndarray) -> np.ndarray:
         """[token, code]: what the `codes` round the chosen tokens add to those scores."""
         k = len(self.prior)
-        return sum(
-            clue.evidence(corpus.neighbours(codes, distance, k)[tokens], self.prior)
-            for distance, clue in self.neighbours.items()
-        )  # type: ignore[return-value]
+        scores = np.zeros((len(tokens), k), np.float32)
+        for distance in self.neighbours:
+            scores += self._evidence(distance, corpus.neighbours(codes, distance, k)[tokens])
+        return scores
 
     def state(self) -> State:
         state: State = {
@@ -118,9 +124,15 @@ class Guesser:
             {distance: clue(distance) for distance in state["distances"].tolist()},
         )
 
+    def _evidence(self, clue: str | int, values: np.ndarray) -> np.ndarray:
+        rows = self._tables[clue][values]
+        return rows if isinstance(rows, np.ndarray) else rows.toarray()
+
     @cached_property
-    def _rows(self) -> dict[str, dict[str, int]]:
-        return {
-            feature: {value: row for row, value in enumerate(values)}
-            for feature, values in self.values.items()
-        }
+    def _tables(self) -> dict[object, np.ndarray | sparse.csr_array]:
+        clues = *self.spelling.items(), *self.neighbours.items()
+        return {name: clue.evidence(self.prior) for name, clue in clues}
+
+    @cached_property
+    def _known(self) -> dict[str, Vocabulary]:
+        return {feature: Vocabulary(self.values[feature]) for feature in self.spelling}

@@ -1,23 +1,33 @@
 """A model of one code per word type. It tags by look-up, with no need of torch."""
 
-from typing import Self
+from collections.abc import Callable, Iterator
+from typing import Self, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
-from mitags.corpus.casing import fold_openings
+from mitags.corpus.casing import Folding
+from mitags.corpus.columns import Column
 from mitags.corpus.corpus import Corpus, Vocabulary
 from mitags.models.guesser import Guesser, sparse_from, sparse_state
 from mitags.models.model import Model, State, Tagging, nest, part
 
 # Smaller probabilities are dropped, so that a model's size does not grow with k.
 _NEGLIGIBLE = 1e-5
+# Work on [word, code] or [token, code] goes in blocks of this many cells.
+_BLOCK_CELLS = 2**22
+
+# Each token's row of the table; the unseen tokens; and their [token, code] guesses.
+Found: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
     """Each row of scores as probabilities."""
-    weights = np.exp(scores - scores.max(1, keepdims=True, initial=-np.inf))
-    return (weights / weights.sum(1, keepdims=True)).astype(np.float32)
+    probabilities = np.empty(scores.shape, np.float32)
+    for rows in _blocks(scores):
+        weights = np.exp(scores[rows] - scores[rows].max(1, keepdims=True))
+        np.divide(weights, weights.sum(1, keepdims=True), out=probabilities[rows])
+    return probabilities
 
 
 class Lexicon(Model):
@@ -45,15 +55,22 @@ class Lexicon(Model):
         capitals: set[str] | None = None,
     ) -> Self:
         """From [word, code] probabilities over a corpus that is already folded by `capitals`."""
-        table = sparse.csr_array(probabilities * (probabilities > _NEGLIGIBLE))
-        guesser = Guesser.learn(corpus, _likeliest(table).codes[corpus.ids], table.shape[1])
+        blocks = (probabilities[rows] for rows in _blocks(probabilities))
+        kept = [sparse.csr_array(block * (block > _NEGLIGIBLE)) for block in blocks]
+        table = sparse.csr_array(sparse.vstack(kept))
+        del kept
+        guesser = Guesser.learn(corpus, corpus.per_token(_likeliest(table).codes), table.shape[1])
         return cls(corpus.vocabulary, table, guesser, capitals)
 
     def tag(self, corpus: Corpus) -> Tagging:
-        rows, unseen, guesses = self._look_up(corpus)
-        codes, confidence = self._best.codes[rows], self._best.confidence[rows]
-        codes[unseen], confidence[unseen] = Tagging.likeliest(guesses)
-        return Tagging(codes, confidence)
+        find, all_codes, all_confidence = self._finder(corpus), Column(), Column(np.float32)
+        for _, chunk in corpus.spans(_BLOCK_CELLS // max(16, self._table.shape[1])):
+            rows, unseen, guesses = find(chunk)
+            codes, confidence = self._best.codes[rows], self._best.confidence[rows]
+            codes[unseen], confidence[unseen] = Tagging.likeliest(guesses)
+            all_codes.extend(codes)
+            all_confidence.extend(confidence)
+        return Tagging(all_codes.finish(), all_confidence.finish())
 
     def probabilities(self, corpus: Corpus) -> np.ndarray:
         rows, unseen, guesses = self._look_up(corpus)
@@ -75,22 +92,40 @@ class Lexicon(Model):
         capitals = set(state["capitals"]) if "capitals" in state else None
         return cls(state["words"], table, guesser, capitals)
 
-    def _look_up(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each token's row of the table; the unseen tokens; and their [token, code] guesses."""
-        if self._capitals is not None:
-            corpus = fold_openings(corpus, self._capitals)
-        rows = self.vocabulary.find(corpus.vocabulary)[corpus.ids]
-        unseen = np.flatnonzero(rows < 0)
+    def _look_up(self, corpus: Corpus) -> Found:
+        return self._finder(corpus)(corpus)
+
+    def _finder(self, corpus: Corpus) -> Callable[[Corpus], Found]:
+        """`_look_up` for the chunks of a corpus, with the work on its vocabulary done once."""
+        folding = None if self._capitals is None else Folding.of(corpus, self._capitals)
+        row_of = self.vocabulary.find((folding or corpus).vocabulary)
+
+        def find(chunk: Corpus) -> Found:
+            chunk = folding.apply(chunk) if folding else chunk
+            rows = row_of[chunk.ids]
+            unseen = np.flatnonzero(rows < 0)
+            return rows, unseen, self._guess(chunk, self._best.codes[rows], unseen)
+
+        return find
+
+    def _guess(self, corpus: Corpus, codes: np.ndarray, unseen: np.ndarray) -> np.ndarray:
+        if not len(unseen):
+            return np.empty((0, self._table.shape[1]), np.float32)
         new_words, word_of = np.unique(corpus.ids[unseen], return_inverse=True)
-        scores = self._guesser.from_spelling([corpus.vocabulary[word] for word in new_words])
+        scores = self._guesser.from_spelling([corpus.vocabulary[at] for at in new_words.tolist()])
         # An unseen neighbour stands in with the code that its spelling suggests.
-        codes = self._best.codes[rows]
         codes[unseen] = scores.argmax(1)[word_of]
-        context = self._guesser.from_context(corpus, codes, unseen)
-        return rows, unseen, softmax(scores[word_of] + context)
+        return softmax(scores[word_of] + self._guesser.from_context(corpus, codes, unseen))
+
+
+def _blocks(table: np.ndarray | sparse.csr_array) -> Iterator[slice]:
+    height, width = table.shape
+    step = max(1, _BLOCK_CELLS // width)
+    return (slice(start, start + step) for start in range(0, height, step))
 
 
 def _likeliest(table: sparse.csr_array) -> Tagging:
-    rows = np.repeat(np.arange(table.shape[0]), np.diff(table.indptr))
-    best = np.lexsort((-table.data, rows))[table.indptr[:-1]]
-    return Tagging(table.indices[best].astype(np.int32), table.data[best])
+    starts = table.indptr[:-1]
+    highest = np.maximum.reduceat(table.data, starts)
+    hits = np.flatnonzero(table.data == np.repeat(highest, np.diff(table.indptr)))
+    return Tagging(table.indices[hits[np.searchsorted(hits, starts)]].astype(np.int32), highest)

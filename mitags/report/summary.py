@@ -1,13 +1,14 @@
 """What a run's codes look like on its corpus: the content of `summary.json`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
-from mitags.corpus.corpus import UNLABELLED, Corpus
+from mitags.corpus.corpus import Corpus
+from mitags.corpus.counting import code_counts, neighbour_counts
 from mitags.corpus.spelling import spell
 from mitags.metrics.tagging import contingency
 from mitags.models.model import Tagging
@@ -30,16 +31,23 @@ class Clusters:
 
     @classmethod
     def of(cls, corpus: Corpus, tagging: Tagging) -> Self:
-        pairs = tagging.codes.astype(np.int64) * len(corpus.vocabulary) + corpus.ids
-        _, first, row_of, counts = np.unique(pairs, True, True, True)
-        confidence = np.bincount(row_of, tagging.confidence) / counts
-        order = np.lexsort((-counts, tagging.codes[first]))
-        first = first[order]
-        return cls(corpus.ids[first], tagging.codes[first], counts[order], confidence[order], first)
+        table = code_counts(corpus, tagging.codes, int(tagging.codes.max()) + 1)
+        row_at = sparse.csr_array((np.arange(table.nnz), table.indices, table.indptr), table.shape)
+        confidence, first = np.zeros(table.nnz), np.full(table.nnz, len(corpus.ids))
+        for span, chunk in corpus.spans():
+            if len(chunk.ids):
+                rows = row_at[chunk.ids, tagging.codes[span]]
+                confidence += np.bincount(rows, tagging.confidence[span], table.nnz)
+                np.minimum.at(first, rows, np.arange(span.start, span.stop))
+        order = np.lexsort((-table.data, table.indices))
+        counts, first = table.data[order], first[order]
+        return cls(
+            corpus.ids[first], table.indices[order], counts, confidence[order] / counts, first
+        )
 
     def table(self, corpus: Corpus, rows: np.ndarray | slice = slice(None)) -> list[list[Any]]:
         """Word, code, count and confidence."""
-        words = [corpus.vocabulary[word] for word in self.words[rows]]
+        words = [corpus.vocabulary[word] for word in self.words[rows].tolist()]
         numbers = self.codes[rows], self.counts[rows], self.confidence[rows].round(3)
         return list(map(list, zip(words, *(column.tolist() for column in numbers), strict=True)))
 
@@ -47,7 +55,7 @@ class Clusters:
 def summarise(corpus: Corpus, codes: np.ndarray, clusters: Clusters, k: int) -> dict[str, Any]:
     edges = np.searchsorted(clusters.codes, np.arange(k + 1))
     ending_of, endings = spell(corpus.vocabulary, "ending2")
-    left, right = (_commonest_neighbours(corpus, codes, k, side) for side in (-1, 1))
+    left, right = _commonest_neighbours(corpus, codes, k)
     described = []
     for code in range(k):
         rows = np.arange(edges[code], edges[code + 1])
@@ -82,13 +90,11 @@ def _shares(counts: np.ndarray, names: Sequence[Any], most: int) -> list[tuple[A
     return [(names[at], round(float(counts[at] / counts.sum()), 3)) for at in best if counts[at]]
 
 
-def _commonest_neighbours(
-    corpus: Corpus, codes: np.ndarray, k: int, side: int
-) -> list[list[tuple[int | None, float]]]:
-    """None stands for the sentence boundary."""
-    cells = np.ones(len(codes), np.int32), (codes, corpus.neighbours(codes, side, k))
-    table, names = sparse.coo_array(cells, (k, k + 1)).toarray(), [*range(k), None]
-    return [_shares(row, names, _NEIGHBOURS) for row in table]
+def _commonest_neighbours(corpus: Corpus, codes: np.ndarray, k: int) -> list[list[Any]]:
+    """Each code's, on the left and on the right. None stands for the sentence boundary."""
+    coded = replace(corpus, ids=codes, vocabulary=list(map(str, range(k))))
+    table, names = neighbour_counts(coded, 1).toarray(), [*range(k), None]
+    return [[_shares(row, names, _NEIGHBOURS) for row in side[:k]] for side in (table.T, table)]
 
 
 def _example(corpus: Corpus, token: int) -> list[str]:
@@ -105,8 +111,7 @@ def _example(corpus: Corpus, token: int) -> list[str]:
 def _confusion(corpus: Corpus, codes: np.ndarray, k: int) -> dict[str, Any] | None:
     if corpus.gold is None:
         return None
-    tagged = corpus.gold.ids != UNLABELLED
-    table = contingency(codes[tagged], corpus.gold.ids[tagged])
+    table = contingency(codes, corpus.gold.ids)
     order = np.argsort(-table.sum(0), kind="stable")
     table = np.pad(table, [(0, k - len(table)), (0, 0)])[:, order]
     return {"tags": [corpus.gold.names[tag] for tag in order], "counts": table.tolist()}

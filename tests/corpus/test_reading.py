@@ -4,6 +4,7 @@ import gzip
 import lzma
 import unicodedata
 from pathlib import Path
+from unittest.mock import patch
 
 import nltk
 import numpy as np
@@ -14,7 +15,8 @@ from support import DATA, conllu, needs_data
 
 from mitags import MitagsError, read_corpus
 from mitags.corpus import files
-from mitags.corpus.reading import FORMATS
+from mitags.corpus.reading import FORMATS, Reader
+from mitags.corpus.tokenizing import read_raw
 
 WORDS = [["Él", "runs", "."], ["#", "1/2", "_"]]
 TAGS = [["PRON", "VERB", "PUNCT"], ["SYM", "NUM", "X"]]
@@ -146,6 +148,7 @@ def test_bad_files_name_their_cause(write, content, message):
 
 def test_a_line_has_a_limit(write, monkeypatch):
     monkeypatch.setattr(files, "MOST_LINE_CHARACTERS", 10)
+    monkeypatch.setattr(files, "_BLOCK_BYTES", 4)
     with pytest.raises(MitagsError, match=r"line 2.*limit"):
         read_corpus(write("a", "a b\n" + "c " * 9))
 
@@ -182,3 +185,37 @@ def test_real_corpora():
         path = DATA / "utb" / f"{language}-universal-dev.conll.xz"
         rows = [line for line in lzma.decompress(path.read_bytes()).split(b"\n") if line]
         assert len(read_corpus(path).ids) == len(rows)
+
+
+@given(
+    st.text("aé \n\r\x0b\u2028", max_size=30),
+    st.integers(1, 7),
+    st.sampled_from(["utf-8", "utf-16"]),
+)
+def test_blocks_may_end_anywhere(text, size, encoding):
+    Path("a").write_bytes(text.encode(encoding))
+    with (
+        patch.object(files, "_BLOCK_BYTES", size),
+        Path("a").open(encoding=encoding, newline="") as file,
+    ):
+        assert list(files.read_lines("a", encoding)) == list(file)
+
+
+@pytest.mark.parametrize("fault", [b"\0", b"\xff"])
+def test_faults_are_placed_across_blocks(write, fault):
+    for size in range(1, 9):
+        with patch.object(files, "_BLOCK_BYTES", size), pytest.raises(MitagsError, match="line 4:"):
+            list(files.read_lines(write("a", b"ab\r\n\nc\rde" + fault + b"\nf\n")))
+
+
+@pytest.mark.parametrize("format", ["text", "slash", "brackets", "conllu", "raw"])
+def test_pauses_change_no_sentence(format):
+    def found(lines):
+        raw = format == "raw"
+        sentences = read_raw(lines, "a", "") if raw else Reader().parse(lines, "a", format)
+        return [(s.words, s.tags, s.line, s.lines) if s.words else None for s in sentences]
+
+    lines = (SAMPLES.get(format, "One two.\nThree.\n\n") * 2).splitlines(keepends=True)
+    paused = found([each for line in lines for each in (line, files.PAUSE)])
+    assert list(filter(None, paused)) == found(lines)
+    assert paused.count(None) == len(lines) and paused[-1] is None

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 from scipy.stats import entropy
 from sklearn.metrics import mutual_info_score, v_measure_score
 from sklearn.metrics.cluster import contingency_matrix
@@ -12,7 +13,7 @@ from support import needs_gpu
 
 from mitags import MitagsError, evaluate, read_corpus
 from mitags.corpus.corpus import as_corpus
-from mitags.metrics.sequence import held_out_information, sample_information
+from mitags.metrics.sequence import count_information, held_out_information
 from mitags.metrics.statistics import holm, interval, permutation_p
 
 pairs = st.lists(st.tuples(st.integers(-1, 3), st.integers(0, 3)), min_size=1, max_size=30)
@@ -36,7 +37,7 @@ def test_scores_agree_with_other_libraries_and_enumeration(tokens):
     assert scores["v_measure"] == pytest.approx(100 * v_measure_score(tags, codes), abs=1e-8)
     assert scores["variation_of_information"] == pytest.approx(variation, abs=1e-8)
     assert evaluate([f"c{-code}" for code in codes], tags) == pytest.approx(scores, abs=1e-8)
-    bits = sample_information(np.array(codes) + 1, np.array(tags))
+    bits = count_information(sparse.csr_array(table))
     assert bits == pytest.approx(shared / math.log(2), abs=1e-8)
 
 

@@ -1,0 +1,94 @@
+"""Large and endless inputs, at a small size."""
+
+import json
+import mmap
+import select
+import subprocess
+import sys
+import tracemalloc
+from pathlib import Path
+
+import pytest
+from support import conllu, run
+
+from mitags import load, read_corpus
+from mitags.corpus.reading import Reader
+from mitags.experiments.tagging import tagged_text
+
+PATIENCE_SECONDS = 120  # only so that a fault cannot hang the tests
+
+
+def shrink_every_block(monkeypatch):
+    for name, size in {
+        "corpus.corpus.CHUNK_TOKENS": 150,
+        "corpus.corpus._GATHERED_TOKENS": 40,
+        "corpus.columns.MOST_VALUES_IN_MEMORY": 100,
+        "metrics.tagging.CHUNK_TOKENS": 150,
+        "models.lexicon._BLOCK_CELLS": 500,
+        "models.guesser._MOST_DENSE_CELLS": 0,
+        "experiments.runs._ROWS_AT_A_TIME": 7,
+    }.items():
+        monkeypatch.setattr(f"mitags.{name}", size)
+
+
+@pytest.mark.parametrize("command", [["induce", "--epochs=0"], ["baseline", "brown"]])
+def test_chunks_and_mapped_files_change_nothing(command, treebank, write, monkeypatch):
+    unseen = write("unseen", "The zorbs glim a Dog .\nZorb dog\n" * 30)
+
+    def results(out):
+        run(*command, write("untagged", "the dog\n"), treebank, "--no-report", "--out", out)
+        metrics = json.loads(Path(out, "metrics.json").read_text())
+        files = [
+            Path(out, name).read_text() for name in ("tags.txt", "clusters.tsv", "summary.json")
+        ]
+        figures = [
+            round(value, 9) for value in (metrics["v_measure"], metrics["objective"]["value"])
+        ]
+        return files, figures, run("tag", out, unseen).stdout
+
+    whole = results("whole")
+    shrink_every_block(monkeypatch)
+    assert results("chunked") == whole
+    assert isinstance(read_corpus(treebank).ids.base.obj, mmap.mmap)
+
+
+def test_tagging_takes_flat_memory(induced, write, monkeypatch):
+    monkeypatch.setattr("mitags.experiments.tagging._MOST_CHUNK_WORDS", 1000)
+    tagger = load(induced)
+
+    def peak(sentences):
+        path = write("text", "".join(f"the dog saw word{at}s .\n" for at in range(sentences)))
+        tracemalloc.start()
+        lines = sum(1 for _ in tagged_text(tagger, Reader().sentences([path]), "tags", None))
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert lines == sentences
+        return most
+
+    assert peak(6000) * 1.5 > peak(30_000)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="pipes cannot be watched there")
+@pytest.mark.parametrize(
+    ("command", "sentence"),
+    [
+        ("tag", "the dog zorbs .\n"),
+        ("tag", "# newdoc\n" + conllu("the dog zorbs .")),
+        ("parse", "the dog zorbs .\n"),
+    ],
+)
+def test_a_slow_writer_gets_each_answer_and_may_stop_reading(command, sentence, request):
+    model = request.getfixturevalue("induced" if command == "tag" else "parser_run")
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    arguments = [sys.executable, "-m", "mitags", command, model, "-"]
+    with subprocess.Popen(arguments, bufsize=0, **pipes) as process:
+        answers = b""
+        for _ in range(2):
+            process.stdin.write(sentence.encode())
+            assert select.select([process.stdout], [], [], PATIENCE_SECONDS)[0]
+            answers += process.stdout.read(2**16)
+        process.stdout.close()
+        process.stdin.write(sentence.encode())
+        assert process.wait(PATIENCE_SECONDS) == 0
+        assert not process.stderr.read()
+    assert answers.decode() == run(command, model, "-", input=sentence * 2).stdout
