@@ -10,8 +10,14 @@ from mitags import progress
 from mitags.codes.loop import Descent, Terms, adam
 from mitags.codes.objectives import Objective
 from mitags.corpus.corpus import Corpus
-from mitags.induction.networks import DISTANCES, Encoders
+from mitags.induction.networks import DISTANCES, Encoders, LightEncoders
+from mitags.induction.paper import PaperEncoders
 from mitags.metrics.information import BITS_PER_NAT
+
+ENCODERS: dict[str, type[LightEncoders | PaperEncoders]] = {
+    "default": LightEncoders,
+    "paper": PaperEncoders,
+}
 
 _READING_BATCH = 4096
 _IMITATION_BATCH = 512

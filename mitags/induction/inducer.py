@@ -99,8 +99,7 @@ class Inducer(Tagger):
 
     def _descend(self, corpus: Corpus, found: np.ndarray | None) -> tuple[np.ndarray, Training]:
         from mitags.codes.loop import reproducibly
-        from mitags.induction.gradient import Trainer
-        from mitags.induction.networks import ENCODERS
+        from mitags.induction.gradient import ENCODERS, Trainer
 
         assert self.batch_size and self.learning_rate and self.epochs
         objective = registry.find("objective", self.objective)

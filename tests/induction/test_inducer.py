@@ -7,8 +7,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from mitags import Inducer, MitagsError, evaluate
 from mitags.codes.objectives import MMI, VARIATIONAL
-from mitags.induction.gradient import Trainer
-from mitags.induction.networks import ENCODERS
+from mitags.induction.gradient import ENCODERS, Trainer
 
 
 @pytest.mark.parametrize("objective", ["mmi", "variational"])
