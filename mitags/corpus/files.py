@@ -122,15 +122,22 @@ def _decoded(path: PathLike, encoding: str, pauses: bool) -> Iterator[str]:
     with ExitStack() as stack:
         stream = _open(path, stack)
         io.TextIOWrapper(io.BytesIO(), encoding)  # refuses codecs that give no text, such as hex
-        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), False)
+        decoder, held = codecs.getincrementaldecoder(encoding)(), ""
         patient_until = time.monotonic() + _FIRST_PAUSE_SECONDS
-        while block := stream.read1(_BLOCK_BYTES):
-            if text := decoder.decode(block):
+        try:
+            while block := stream.read1(_BLOCK_BYTES):
+                text = held + decoder.decode(block)
+                held = "\r" * text.endswith("\r")
+                if text := text.removesuffix(held):
+                    yield text
+                if pauses and not _has_more(stream, max(0, patient_until - time.monotonic())):
+                    yield PAUSE
+            if text := held + decoder.decode(b"", final=True):
                 yield text
-            if pauses and not _has_more(stream, max(0, patient_until - time.monotonic())):
-                yield PAUSE
-        if text := decoder.decode(b"", final=True):
-            yield text
+        except UnicodeDecodeError as error:
+            if held and not error.object.startswith(b"\n"):
+                yield held  # it ends a line, which the fault's line number must count
+            raise
 
 
 def _has_more(stream: io.BufferedIOBase, seconds: float) -> bool:

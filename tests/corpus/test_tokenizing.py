@@ -9,7 +9,8 @@ from mitags.corpus.tokenizing import read_raw
 
 
 def tokenised(text, word_chars=""):
-    return [" ".join(s.words) for s in read_raw(text.split("\n"), "text", word_chars)]
+    lines = [f"{line}\n" for line in text.split("\n")]
+    return [" ".join(s.words) for s in read_raw(lines, "text", word_chars)]
 
 
 @pytest.mark.parametrize(
