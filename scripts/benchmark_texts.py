@@ -1,0 +1,104 @@
+"""The texts of `benchmark.py`, which runs this apart so that its own memory stays small."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+import numpy as np
+
+from mitags import read_corpus
+from mitags.corpus.corpus import Corpus, Vocabulary
+from mitags.corpus.counting import pair_counts
+from mitags.corpus.writing import code_line, without_spaces
+from mitags.metrics.sequence import count_information
+
+CLASSES = 100
+MEAN_SENTENCE_WORDS = 20
+_CHAINS, _STEPS = 2000, 500  # of a block of generated words
+
+file = click.Path(path_type=Path)
+
+
+@click.group(help=__doc__)
+def main() -> None:
+    pass
+
+
+@main.command()
+@click.argument("out", type=file)
+@click.argument("corpus", nargs=-1, type=file)
+def plain(out: Path, corpus: tuple[Path, ...]) -> None:
+    """Write CORPUS as OUT, a .words file, with its .tags beside it: what every peer can read."""
+    words = read_corpus(*corpus)
+    assert words.gold
+    tags = Corpus(words.gold.ids, words.offsets, words.gold.names)
+    for path, sentences in ((out, words), (out.with_suffix(".tags"), tags)):
+        path.write_text("".join(code_line(map(without_spaces, row)) for row in sentences), "utf-8")
+
+
+@main.command()
+@click.argument("paths", type=file)
+@click.argument("text", type=file)
+def information(paths: Path, text: Path) -> None:
+    """Print the bits between adjacent clusters of a wcluster PATHS file, in TEXT."""
+    rows = [line.split("\t") for line in paths.read_text("utf-8").splitlines()]
+    names, clusters = np.unique([row[0] for row in rows], return_inverse=True)
+    found = Vocabulary([row[1] for row in rows]).find(text.read_text("utf-8").split())
+    assert found.min() >= 0, f"{paths} lacks some words"
+    stream = clusters[found]
+    print(count_information(pair_counts([(stream[:-1], stream[1:])], (len(names), len(names)))))
+
+
+@main.command()
+@click.argument("out", type=file)
+@click.argument("words", type=int)
+@click.argument("types", type=int)
+def zipfian(out: Path, words: int, types: int) -> None:
+    """Write WORDS words, drawn from TYPES types by Zipf's law through a chain of hidden classes."""
+    rng = np.random.default_rng(0)
+    spellings = _spellings(types, rng)
+    # Each type with a space after it, then each with the end of a sentence.
+    tokens = np.array([word + end for end in " \n" for word in spellings], object)
+    with out.open("w") as text:
+        for start, ranks in zip(
+            range(0, words, _CHAINS * _STEPS), _ranks(types, rng), strict=False
+        ):
+            block = ranks[: words - start]
+            ends = rng.random(len(block)) < 1 / MEAN_SENTENCE_WORDS
+            ends[-1] = True
+            text.write("".join(tokens[block + types * ends].tolist()))
+
+
+def _spellings(types: int, rng: np.random.Generator) -> list[str]:
+    """Distinct words, the commonest shortest. The rank modulo `CLASSES` is the class and ending."""
+    syllables = [c + v for c in "bcdfghjklmnpqrstvwxz" for v in "aeiou"]
+    assert len(syllables) == CLASSES
+    shifts, words = rng.integers(CLASSES, size=types).tolist(), syllables[:types]
+    for rank in range(CLASSES, types):
+        stem = rank // CLASSES
+        words.append(words[stem] + syllables[shifts[rank]][0] + syllables[rank % CLASSES])
+    return words
+
+
+def _ranks(types: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    """Endless blocks of words, in which the share of rank r is in proportion to 1 / (r + 1)."""
+    shares = 1 / np.arange(1, types + 1)
+    shares /= shares.sum()
+    class_of = np.arange(types) % CLASSES
+    class_shares = np.bincount(class_of, shares)
+    joint = rng.lognormal(sigma=2, size=(CLASSES, CLASSES))
+    for _ in range(200):  # scales both margins to the classes' shares
+        joint = (joint * class_shares / joint.sum(0)).T
+    successors = np.cumsum(joint / joint.sum(1, keepdims=True), axis=1)[:, :-1]
+    by_class = np.argsort(class_of, kind="stable")
+    word_ends, class_starts = np.cumsum(shares[by_class]), np.cumsum(class_shares) - class_shares
+    classes = rng.choice(CLASSES, (_STEPS, _CHAINS), p=class_shares)
+    while True:
+        for step in range(_STEPS):
+            classes[step] = (successors[classes[step - 1]] < rng.random((_CHAINS, 1))).sum(1)
+        places = class_starts[classes] + class_shares[classes] * rng.random(classes.shape)
+        yield by_class[np.searchsorted(word_ends[:-1], places)].T.ravel()
+
+
+if __name__ == "__main__":
+    main()
