@@ -1,5 +1,8 @@
 """The `mitags` command. Commands import their work only when they run, so `--help` is instant."""
 
+import atexit
+import gc
+
 import click
 
 from mitags.cli.analyze import analyze
@@ -16,6 +19,7 @@ from mitags.cli.tag import tag
 from mitags.cli.vib import vib
 from mitags.version import __version__
 
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _TRAINING = [induce, baseline, vib, compare, sweep]
 _USING = [tag, parse, evaluate, inspect, report, label, export, analyze, completion]
 
@@ -27,3 +31,6 @@ def main() -> None:
 
     To see it work, run `mitags induce`: with no corpus it uses a synthetic demo.
     """
+    # Imports and readers make many objects and few cycles, and at exit none needs finding.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)

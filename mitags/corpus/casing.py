@@ -21,37 +21,33 @@ def true_capitals(corpus: Corpus) -> set[str]:
 
 def fold_openings(corpus: Corpus, capitals: Container[str]) -> Corpus:
     """The corpus with each sentence's first word in lower case, unless it is in `capitals`."""
-    folding = Folding.of(corpus, capitals)
-    ids = joined(folding.apply(chunk).ids for chunk in corpus.chunks())
-    return replace(corpus, ids=ids, vocabulary=folding.vocabulary)
+    folding, openings = Folding.of(corpus, capitals), _opening_counts(corpus)
+    numbers, words = number_values(folding.vocabulary)
+    used = np.zeros(len(words), bool)
+    used[: len(openings)] = corpus.counts > openings
+    used[numbers[len(openings) :]] = True
+    renumbered = (np.cumsum(used, dtype=np.int32) - 1)[numbers]
+    ids = joined(renumbered[folding.apply(chunk).ids] for chunk in corpus.chunks())
+    return replace(corpus, ids=ids, vocabulary=list(compress(words, used.tolist())))
 
 
 @dataclass(frozen=True)
 class Folding:
-    """`fold_openings` for one chunk of a corpus at a time."""
+    """`fold_openings` for one chunk of a corpus at a time, without joining equal words."""
 
-    vocabulary: list[str]
-    inside: np.ndarray  # each word's new number
-    opening: np.ndarray  # and the one that it has when it comes first
+    vocabulary: list[str]  # the corpus's own, and then the folded form of each word that opens
+    opening: np.ndarray  # the number that each word has when it comes first
 
     @classmethod
     def of(cls, corpus: Corpus, capitals: Container[str]) -> Self:
-        types, openings = len(corpus.vocabulary), _opening_counts(corpus)
-        openers = np.flatnonzero(openings)
-        spelled = map(corpus.vocabulary.__getitem__, openers.tolist())
+        opens = _opening_counts(corpus) > 0
+        spelled = compress(corpus.vocabulary, opens.tolist())
         folded = [word if word in capitals else normalise(word.lower()) for word in spelled]
-        numbers, words = number_values([*corpus.vocabulary, *folded])
-        used = np.zeros(len(words), bool)
-        used[:types] = corpus.counts > openings
-        used[numbers[types:]] = True
-        renumbered = np.cumsum(used, dtype=np.int32) - 1
-        opening = np.zeros(types, np.int32)
-        opening[openers] = renumbered[numbers[types:]]
-        return cls(list(compress(words, used.tolist())), renumbered, opening)
+        return cls(corpus.vocabulary + folded, len(opens) - 1 + np.cumsum(opens))
 
     def apply(self, chunk: Corpus) -> Corpus:
-        ids, first = self.inside[chunk.ids], _first_tokens(chunk)
-        ids[first] = self.opening[chunk.ids[first]]
+        ids, first = chunk.ids.copy(), _first_tokens(chunk)
+        ids[first] = self.opening[ids[first]]
         return replace(chunk, ids=ids, vocabulary=self.vocabulary)
 
 

@@ -2,16 +2,18 @@
 
 import hashlib
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise, repeat
+from itertools import count, pairwise, repeat
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from mitags.corpus.columns import Column, joined
 from mitags.corpus.sentence import NO_VALUE, Sentence
+from mitags.corpus.spelling import number_values
 from mitags.errors import MitagsError
 
 UNLABELLED = -1
@@ -182,23 +184,29 @@ def normalise(word: str) -> str:
     return unicodedata.normalize("NFC", word.replace("\ufeff", "").strip()) or word
 
 
-class Numbering(dict[str, int]):
-    """Numbers strings in order of appearance. Each distinct string is normalised only once."""
+def _are_normal(words: list[str]) -> bool:
+    """A quick proof that `normalise` would change none of them."""
+    text, bare = "\n".join(words), list(map(str.strip, words))
+    return bare == words and "\ufeff" not in text and unicodedata.is_normalized("NFC", text)
+
+
+class Numbering(defaultdict[str, int]):
+    """Numbers strings in order of appearance, as they are spelled, with no Python call for any."""
 
     def __init__(self) -> None:
-        self._numbers: dict[str, int] = {}
+        super().__init__(count().__next__)
 
-    def __missing__(self, raw: str) -> int:
-        number = self[raw] = self._numbers.setdefault(normalise(raw), len(self._numbers))
-        return number
-
-    @property
-    def is_used(self) -> bool:
-        return bool(self._numbers)
-
-    @property
-    def names(self) -> list[str]:
-        return list(self._numbers)
+    def labels(self, ids: np.ndarray) -> Labels:
+        """Some of its numbers as labels, with one name for the spellings that `normalise` joins."""
+        spelled = list(self)
+        if self.get(NO_VALUE) == UNLABELLED:
+            spelled.remove(NO_VALUE)
+        if _are_normal(spelled):
+            return Labels(ids, spelled)
+        numbers, names = number_values(map(normalise, spelled))
+        numbers = np.append(numbers, UNLABELLED)
+        pieces = np.array_split(ids, 1 + len(ids) // CHUNK_TOKENS)
+        return Labels(joined(numbers[piece] for piece in pieces), names)
 
 
 def build_corpus(sentences: Iterable[Sentence]) -> Corpus:
@@ -213,7 +221,7 @@ def build_corpus(sentences: Iterable[Sentence]) -> Corpus:
     word_chars = None
 
     def store() -> None:
-        if tags.is_used:
+        if len(tags) > 1:
             _pad(gold, len(ids))
             gold.extend(new_gold)
         ids.extend(new_ids)
@@ -231,11 +239,12 @@ def build_corpus(sentences: Iterable[Sentence]) -> Corpus:
             store()
     store()
     labels = None
-    if tags.is_used:
+    if len(tags) > 1:
         _pad(gold, len(ids))
-        labels = Labels(gold.finish(), tags.names)
+        labels = tags.labels(gold.finish())
     offsets = np.append(0, np.cumsum(lengths.finish(), dtype=np.int64))
-    return Corpus(ids.finish(), offsets, words.names, labels, word_chars=word_chars)
+    text = words.labels(ids.finish())
+    return Corpus(text.ids, offsets, text.names, labels, word_chars=word_chars)
 
 
 def _pad(gold: Column, tokens: int) -> None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from mitags.corpus.conll import DEPREL, HEAD
-from mitags.corpus.corpus import Corpus, Labels, Numbering, Trees, build_corpus
+from mitags.corpus.corpus import Corpus, Numbering, Trees, build_corpus
 from mitags.corpus.sentence import NO_VALUE, Sentence, malformed
 from mitags.errors import MitagsError, check_count
 
@@ -31,7 +31,7 @@ def build_treebank(sentences: Iterable[Sentence]) -> Corpus:
     corpus = build_corpus(watched())
     if fault:
         return replace(corpus, tree_fault=fault)
-    labels = Labels(np.asarray(relation_ids), relations.names)
+    labels = relations.labels(np.asarray(relation_ids))
     return replace(corpus, trees=Trees(np.asarray(heads), labels))
 
 

@@ -4,7 +4,10 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TypeAlias
 
+import numpy as np
+
 from mitags.corpus.conll import COLUMNS, MISC
+from mitags.corpus.corpus import Corpus
 from mitags.corpus.files import content
 from mitags.corpus.sentence import NO_VALUE, Sentence
 
@@ -16,6 +19,17 @@ Edit: TypeAlias = Mapping[int, Sequence[str]]  # column index -> a new value for
 
 def code_line(codes: Iterable[object]) -> str:
     return " ".join(map(str, codes)) + "\n"
+
+
+def code_lines(corpus: Corpus, codes: np.ndarray) -> Iterator[str]:
+    """`code_line` for every sentence, a chunk at a time and at the speed of arrays."""
+    k = int(codes.max(initial=0)) + 1
+    spelled = np.array([f"{code}{gap}" for gap in (" ", "") for code in range(k)] + ["\n"], bytes)
+    for span, chunk in corpus.spans():
+        pieces, ends = codes[span].copy(), chunk.offsets[1:]
+        pieces[ends[chunk.lengths > 0] - 1] += k
+        padded = spelled[np.insert(pieces, ends, 2 * k)]
+        yield padded.tobytes().translate(None, b"\0").decode()
 
 
 def without_spaces(word: str) -> str:

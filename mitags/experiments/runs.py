@@ -10,10 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from mitags.corpus.corpus import Corpus
-from mitags.corpus.writing import code_line
+from mitags.corpus.writing import code_lines
 from mitags.errors import MitagsError
 from mitags.escaping import spreadsheet
 from mitags.metrics.tagging import evaluate
@@ -86,7 +84,7 @@ def write_run(
         k, clusters = tagger.settings_["k"], Clusters.of(corpus, tagging)
         summary |= summarise(corpus, tagging.codes, clusters, k)
         files["clusters.tsv"] = _cluster_lines(corpus, clusters)
-        files["tags.txt"] = _tag_lines(corpus, tagging.codes, k)
+        files["tags.txt"] = code_lines(corpus, tagging.codes)
         if (used := len(set(clusters.codes.tolist()))) < k:
             logger.warning("Only %d of the %d codes are in use.", used, k)
     for name, pieces in files.items():
@@ -105,12 +103,6 @@ def _cluster_lines(corpus: Corpus, clusters: Clusters) -> Iterator[str]:
     yield spreadsheet([["word", "code", "count", "confidence"]], "\t")
     for start in range(0, len(clusters.words), _ROWS_AT_A_TIME):
         yield spreadsheet(clusters.table(corpus, slice(start, start + _ROWS_AT_A_TIME)), "\t")
-
-
-def _tag_lines(corpus: Corpus, codes: np.ndarray, k: int) -> Iterator[str]:
-    spelled = np.array(list(map(str, range(k))), object)
-    for span, chunk in corpus.spans():
-        yield "".join(code_line(row.tolist()) for row in chunk.split(spelled[codes[span]]))
 
 
 def write_report(run: Path, outcome: Outcome) -> Path:

@@ -10,7 +10,7 @@ import numpy as np
 from mitags.corpus.conll import UPOS, XPOS
 from mitags.corpus.corpus import Corpus, build_corpus
 from mitags.corpus.sentence import Sentence
-from mitags.corpus.writing import WRITERS, edit_conllu
+from mitags.corpus.writing import WRITERS, code_lines, edit_conllu
 from mitags.errors import MitagsError
 from mitags.models.directory import replaced
 from mitags.models.naming import Naming
@@ -42,6 +42,9 @@ def tagged_text(
             rows = corpus.split(naming.apply(corpus, codes) if naming else codes)
             yield from zip(chunk, (row.tolist() for row in rows), strict=True)
 
+    if not naming and format == "tags":
+        texts = (code_lines(corpus, tagger._tag(corpus).codes) for _, corpus in chunks(sentences))
+        return chain.from_iterable(texts)
     if naming and format == "conllu":
         column = UPOS if naming.is_universal else XPOS
         return edit_conllu((sentence, {column: names}) for sentence, names in tagged())

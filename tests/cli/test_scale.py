@@ -59,7 +59,8 @@ def test_tagging_takes_flat_memory(induced, write, monkeypatch):
     def peak(sentences):
         path = write("text", "".join(f"the dog saw word{at}s .\n" for at in range(sentences)))
         tracemalloc.start()
-        lines = sum(1 for _ in tagged_text(tagger, Reader().sentences([path]), "tags", None))
+        pieces = tagged_text(tagger, Reader().sentences([path]), "tags", None)
+        lines = sum(piece.count("\n") for piece in pieces)
         most = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         assert lines == sentences
