@@ -60,7 +60,7 @@ class Brown(Tagger):
         types, ranks = len(corpus.vocabulary), corpus.ranks
         bigrams, counts = _bigrams(corpus), np.sort(corpus.counts)[::-1]
         progress.say(f"Merging {types:,} word types into {self._k} clusters.")
-        codes, paths = cut_tree(agglomerate(bigrams, counts, self._k), self._k)
+        codes, paths = cut_tree(agglomerate(bigrams, counts, self._k, self.threads), self._k)
         members = sparse.csr_array((np.ones(types, np.int64), (np.arange(types), codes)))
         model = Hierarchy.build(corpus, members[ranks].astype(np.float32))
         model.paths = paths

@@ -1,5 +1,6 @@
 from itertools import combinations
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from sklearn.metrics import mutual_info_score
 from support import run
 
 from mitags.corpus.corpus import as_corpus
-from mitags.search.terms import count_pairs
+from mitags.corpus.counting import pair_counts
 
 
 def information(clusters, bigrams, counts):
@@ -27,7 +28,7 @@ def test_every_merge_is_the_best_by_recomputation(words, k):
     corpus = as_corpus([words])
     stream, types = corpus.ranks[corpus.ids], len(corpus.vocabulary)
     bigrams, counts, k = (
-        count_pairs(stream[:-1], stream[1:], (types, types)),
+        pair_counts([(stream[:-1], stream[1:])], (types, types)),
         np.bincount(stream),
         min(k, types),
     )
@@ -37,7 +38,9 @@ def test_every_merge_is_the_best_by_recomputation(words, k):
         others = [members for node, members in window.items() if node not in pair]
         return information([*others, window[pair[0]] + window[pair[1]]], bigrams.toarray(), counts)
 
-    for step, (a, b) in enumerate(agglomerate(bigrams, counts, k).tolist()):
+    with patch("mitags_baselines.window._TABULATED", 8):
+        merges = agglomerate(bigrams, counts, k)
+    for step, (a, b) in enumerate(merges.tolist()):
         window |= {k + step: [k + step]} if k + step < types else {}
         assert after_merging((a, b)) == pytest.approx(
             max(map(after_merging, combinations(window, 2)))
@@ -65,3 +68,12 @@ def test_the_paths_file(treebank, small):
     tags = Path("run/tags.txt").read_text().split()
     bits = mutual_info_score(tags[:-1], tags[1:]) / np.log(2)
     assert f"{bits:.3f} bits" in run("inspect", "run").stdout
+
+
+def test_threads_change_no_merge(small, monkeypatch):
+    def paths(threads):
+        return Brown(k=21, threads=threads).fit(small)._fitted.files(small)
+
+    alone = paths(1)
+    monkeypatch.setattr("mitags_baselines.window._LEAST_SHARED_WORK", 0)
+    assert paths(2) == paths(3) == alone
