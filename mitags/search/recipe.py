@@ -7,6 +7,7 @@ from scipy import sparse
 
 from mitags import progress
 from mitags.corpus.corpus import Corpus
+from mitags.corpus.counting import neighbour_counts
 from mitags.corpus.spelling import spell
 from mitags.search.partition import Partition
 from mitags.search.terms import (
@@ -43,29 +44,20 @@ SETTLED_SHARE = 0.002
 
 def code_context(corpus: Corpus) -> list[Term]:
     """`mmi` with hard codes: the information between a word's code and its neighbours' codes."""
-    boundary = len(corpus.vocabulary)
-    terms = []
-    for distance, weight in WEIGHT_BY_DISTANCE.items():
-        openers = corpus.ids[corpus.neighbours(corpus.ids, -distance, boundary) == boundary]
-        left = np.concatenate([corpus.ids, np.full_like(openers, boundary)])
-        right = np.concatenate([corpus.neighbours(corpus.ids, distance, boundary), openers])
-        pairs = count_pairs(left, right, (boundary + 1, boundary + 1))
-        terms.append(code_pair_information(_damp(pairs), weight))
-    return terms
+    return [
+        code_pair_information(_damp(neighbour_counts(corpus, distance)), weight)
+        for distance, weight in WEIGHT_BY_DISTANCE.items()
+    ]
 
 
 def word_context(corpus: Corpus) -> list[Term]:
     """`variational` with hard codes and a table as its context encoder: codes against words."""
-    ranks = corpus.ranks[corpus.ids]
-    boundary = min(CONTEXT_WORDS, len(corpus.vocabulary))
-    ranks[ranks >= boundary] = -1
-    shape = len(corpus.vocabulary), boundary + 1
+    context = np.append(np.flatnonzero(corpus.ranks < CONTEXT_WORDS), len(corpus.vocabulary))
     terms = []
     for distance, weight in WEIGHT_BY_DISTANCE.items():
-        for side in (-distance, distance):
-            context = corpus.neighbours(ranks, side, boundary)
-            counts = count_pairs(corpus.ids[context >= 0], context[context >= 0], shape)
-            terms.append(value_likelihood(_damp(counts), weight))
+        pairs = neighbour_counts(corpus, distance)
+        for side in (pairs[context].T.tocsr(), pairs[:, context]):
+            terms.append(value_likelihood(_damp(side[:-1]), weight))
     return terms
 
 
@@ -103,19 +95,18 @@ def search(corpus: Corpus, context: list[Term], k: int, seed: int) -> np.ndarray
     sizes = [min(types, max(k, min(3 * k, MOST_FIRST_CLASSES)))]
     while sizes[-1] > k:
         sizes.append(max(k, int(MERGE_TO * sizes[-1])))
-    partition = Partition(
-        context + spelling_prior(corpus),
-        codes=rng.permutation(types) % sizes[0],
-        order=np.argsort(corpus.ranks),
-    )
+    partition = Partition(context + spelling_prior(corpus), np.argsort(corpus.ranks))
+    partition.assign(rng.permutation(types) % sizes[0])
     for temperature in progress.track(TEMPERATURES, "Searching"):
         partition.noisy_sweep(temperature, rng)
     _settle(partition, MOST_SETTLING_SWEEPS)
     for size in progress.track(sizes[1:], "Merging"):
         while partition.k > size:
-            partition.merge_cheapest()
+            partition.merge_cheapest(1)
         _settle(partition, SWEEPS_AFTER_MERGING)
-    return partition.scored_sweep()
+    scores = np.empty((types, k), np.float32)
+    partition.sweep(scores)
+    return scores
 
 
 def _settle(partition: Partition, most_sweeps: int) -> None:

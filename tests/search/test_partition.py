@@ -24,7 +24,9 @@ START, OTHER = np.array([0, 1, 2, 0, 1, 2, 0]), np.array([0, 0, 1, 1, 2, 2, 2])
 
 
 def partition(terms, codes):
-    return Partition(terms, np.unique(codes, return_inverse=True)[1], np.arange(len(codes)))
+    made = Partition(terms, np.arange(len(codes)))
+    made.assign(codes)
+    return made
 
 
 def test_the_pair_term_is_class_bigram_information():
@@ -45,7 +47,6 @@ def test_the_value_term_is_a_dirichlet_multinomial():
     counts[:, 0] = [5, 0, 0, 0, 0, 0, 0]
 
     def likelihood(codes):
-
         rows = np.eye(3, dtype=int)[codes].T @ counts
         # scipy counts every ordering of the values; the term scores the one that occurred.
         orderings = [multinomial.logpmf(n, n.sum(), [0.25] * 4) + n.sum() * np.log(4) for n in rows]
@@ -62,7 +63,8 @@ def test_the_value_term_is_a_dirichlet_multinomial():
 def test_a_sweep_scores_each_move_exactly(corpus, objective):
     terms = HARD_FORMS[objective](corpus) + spelling_prior(corpus)
     moving, codes = partition(terms, START), START.copy()
-    scores = moving.scored_sweep()
+    scores = np.empty((7, 3), np.float32)
+    moving.sweep(scores)
     for word, code in enumerate(moving.codes):
         if np.isfinite(scores[word]).all():
             exact = np.array(
@@ -71,8 +73,8 @@ def test_a_sweep_scores_each_move_exactly(corpus, objective):
                     for c in range(3)
                 ]
             )
-            assert scores[word] - scores[word, 0] == pytest.approx(exact - exact[0], abs=1e-8)
-            assert exact[code] == pytest.approx(exact.max())
+            assert scores[word] - scores[word, 0] == pytest.approx(exact - exact[0], abs=1e-3)
+            assert exact[code] == pytest.approx(exact.max(), abs=1e-3)
         codes[word] = code
     assert moving.score() == pytest.approx(partition(terms, moving.codes).score())
 

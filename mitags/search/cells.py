@@ -1,0 +1,111 @@
+"""The search's compiled data, and the arithmetic on its table of counts.
+
+Words are rows of sparse matrices. `cells` is the [row, class] table of every term's counts. It
+ends with one [class, class] block per direction: direction 2i counts the right neighbours of pair
+term i, and 2i + 1 its left ones.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+# φ is tabulated at every count up to here, then at every 2^STRIDE_BITS-th with a line in between.
+EXACT_COUNTS, STRIDE_BITS = 2**16, 8
+
+
+class Words(NamedTuple):
+    """What each word adds to the tables, in compressed sparse rows."""
+
+    starts: np.ndarray  # [word + 1], into rows and counts
+    rows: np.ndarray
+    counts: np.ndarray
+    link_starts: np.ndarray  # [direction * word + 1], into links and link_counts
+    links: np.ndarray  # the neighbouring words, other than the word itself
+    link_counts: np.ndarray
+    loops: np.ndarray  # [direction, word]: how often it is its own neighbour
+
+
+class Tables(NamedTuple):
+    cells: np.ndarray
+    steps: np.ndarray  # φ(n + 1) − φ(n) for each cell, since most counts that move are 1
+    base: np.ndarray  # [row]: where its φ starts in `lookup`
+    lookup: np.ndarray
+
+
+def knots(largest: int) -> np.ndarray:
+    """The counts at which `phi` needs a function's values, if no count passes `largest`."""
+    stride = 1 << STRIDE_BITS
+    exact = np.arange(min(largest + 2, EXACT_COUNTS), dtype=float)
+    return np.append(exact, np.arange(EXACT_COUNTS, largest + 2 * stride, stride))
+
+
+@njit(inline="always")
+def phi(lookup: np.ndarray, base: int, n: int) -> float:
+    # Unsigned indices spare numba its check for negative ones, in the hottest loops of all.
+    if n < EXACT_COUNTS:
+        return lookup[np.uint64(base + n)]
+    at = np.uint64(base + EXACT_COUNTS + ((n - EXACT_COUNTS) >> STRIDE_BITS))
+    share = (n & ((1 << STRIDE_BITS) - 1)) / (1 << STRIDE_BITS)
+    return lookup[at] + share * (lookup[at + np.uint64(1)] - lookup[at])
+
+
+@njit(inline="always")
+def rise(lookup: np.ndarray, base: int, n: int, count: int) -> float:
+    return phi(lookup, base, n + count) - phi(lookup, base, n)
+
+
+@njit(cache=True, nogil=True)
+def fill(words: Words, tables: Tables, codes: np.ndarray) -> None:
+    """Count every word into an empty table."""
+    cells, steps, base, lookup = tables
+    directions, k = len(words.loops), cells.shape[1]
+    for word, code in enumerate(codes):
+        for entry in range(words.starts[word], words.starts[word + 1]):
+            cells[words.rows[entry], code] += words.counts[entry]
+        for direction in range(directions):
+            block, at = len(cells) - (directions - direction) * k, direction * len(codes) + word
+            cells[block + code, code] += words.loops[direction, word]
+            for entry in range(words.link_starts[at], words.link_starts[at + 1]):
+                cells[block + codes[words.links[entry]], code] += words.link_counts[entry]
+    for row in range(len(cells)):
+        for code in range(k):
+            steps[row, code] = rise(lookup, base[row], cells[row, code], 1)
+
+
+@njit(cache=True, nogil=True)
+def score(tables: Tables, fixed_rows: int) -> float:
+    """Σ φ over the cells. The blocks after the fixed rows hold every pair twice."""
+    cells, _, base, lookup = tables
+    total = 0.0
+    for row in range(len(cells)):
+        for n in cells[row]:
+            total += phi(lookup, base[row], n) * (1.0 if row < fixed_rows else 0.5)
+    return total
+
+
+@njit(cache=True, nogil=True)
+def merge_gains(tables: Tables, fixed_rows: int) -> np.ndarray:
+    """[a, b] the change in score from merging two classes, for a < b."""
+    cells, _, base, lookup = tables
+    k = cells.shape[1]
+    gains = np.zeros((k, k))
+    filled = np.empty(k, np.int64)
+    for row in range(len(cells)):
+        n, at, found = cells[row], base[row], 0
+        for b in range(k):
+            if n[b]:  # merging with an empty cell changes nothing
+                for a in filled[:found]:
+                    gains[a, b] += rise(lookup, at, n[a], n[b]) - phi(lookup, at, n[b])
+                filled[found] = b
+                found += 1
+    # A block's rows merge too, so the four cells among a and b become one, not two per direction.
+    for block in range(fixed_rows, len(cells), 2 * k):
+        n, at = cells[block : block + k], base[block]
+        for b in range(k):
+            for a in range(b):
+                aa, ab, ba, bb = n[a, a], n[a, b], n[b, a], n[b, b]
+                gains[a, b] += phi(lookup, at, aa + ab + ba + bb)
+                for one, other in ((aa, ab), (ab, bb), (bb, ba), (ba, aa)):
+                    gains[a, b] -= rise(lookup, at, one, other)
+    return gains
