@@ -77,7 +77,7 @@ def compare(
         files[name] = matching_files(pattern)
     out = out or fresh_path(next(iter(files.values())), "compare")
     with progress.shown(not quiet):
-        corpora = {name: read(paths, reader) for name, paths in files.items()}
+        corpora = {name: read(paths, reader, threads) for name, paths in files.items()}
         results = comparison.compare(
             corpora,
             chosen,

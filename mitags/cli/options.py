@@ -84,6 +84,35 @@ def reading() -> Callable[[Function], Function]:
     return stack(*flags, with_reader)
 
 
+def _on_backend(command: Function) -> Function:
+    @functools.wraps(command)
+    def run(backend: str = "local", address: str | None = None, **options: Any) -> Any:
+        if backend == "local":
+            if address is not None:
+                raise click.UsageError("--address names a Ray cluster. Add --backend ray.")
+            return command(**options)
+        from mitags.experiments import cluster
+
+        with cluster.joined(address, options["threads"]):
+            return command(**options)
+
+    return run
+
+
+backend = stack(
+    click.option(
+        "--backend",
+        type=click.Choice(["local", "ray"]),
+        default="local",
+        show_default=True,
+        help="ray spreads files to read, and an experiment's runs, over a cluster.",
+    ),
+    click.option(
+        "--address", metavar="HOST:PORT", help="The cluster's head.  [default: start one here]"
+    ),
+    _on_backend,
+)
+
 run_argument = click.argument("run", type=click.Path(path_type=Path))
 
 k = click.option(
@@ -114,7 +143,7 @@ out_directory = click.option(
     help="The folder to write.  [default: a new one under runs/]",
 )
 
-training = stack(
+one_run = stack(
     out_directory,
     seed,
     device(),
@@ -123,6 +152,7 @@ training = stack(
     quiet,
     click.option("--no-report", is_flag=True, help="Write no report.html."),
 )
+training = stack(one_run, backend)
 
 experiment = stack(
     out_directory,
@@ -131,6 +161,7 @@ experiment = stack(
     click.option("--threads", type=int, help="Runs at a time.  [default: one for each core]"),
     click.option("--force/--resume", help="Redo the runs that --out holds.  [default: resume]"),
     quiet,
+    backend,
 )
 
 out_file = stack(

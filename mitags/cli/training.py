@@ -15,6 +15,7 @@ from mitags.corpus.files import STDIN, describe
 from mitags.corpus.reading import Reader
 from mitags.devices import resolve_device
 from mitags.escaping import for_terminal
+from mitags.experiments.jobs import read_files
 from mitags.experiments.runs import Outcome, train_run
 from mitags.models.directory import check_target, partial_path
 from mitags.models.registry import create
@@ -38,7 +39,7 @@ def train(
     tagger = create(method, given(**settings, verbose=not quiet))
     out = prepare(tagger.device, out, force, paths, label)
     with progress.shown(not quiet):
-        corpus = read(paths, reader)
+        corpus = read(paths, reader, tagger.threads)
     close(train_run(tagger, corpus, describe(paths) or demo.NAME, out, force, not no_report), out)
 
 
@@ -51,10 +52,10 @@ def prepare(device: str, out: Path | None, force: bool, paths: Sequence[str], la
     return out
 
 
-def read(paths: Sequence[str], reader: Reader) -> Corpus:
+def read(paths: Sequence[str], reader: Reader, threads: int | None) -> Corpus:
     if not paths:
         progress.say(f"No corpus was given, so this is {demo.NAME}.")
-    corpus = build_corpus(reader.sentences(paths) if paths else demo.demo_sentences())
+    corpus = read_files(reader, paths, threads) if paths else build_corpus(demo.demo_sentences())
     progress.say(
         f"Read {len(corpus):,} sentences, {len(corpus.ids):,} words "
         f"and {len(corpus.vocabulary):,} word types."

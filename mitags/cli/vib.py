@@ -97,7 +97,7 @@ def read_splits(reader: "Reader", quiet: bool, settings: dict[str, Any]) -> "Spl
 @click.option("--learning-rate", type=float, help="Adam's learning rate.")
 @click.option("--weight-decay", type=float, help="The L2 penalty.")
 @click.option("--resume", is_flag=True, help="Continue the unfinished run at --out.")
-@options.training
+@options.one_run
 def vib(
     reader: "Reader",
     out: Path | None,

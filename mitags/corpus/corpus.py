@@ -222,7 +222,7 @@ def build_corpus(sentences: Iterable[Sentence]) -> Corpus:
 
     def store() -> None:
         if len(tags) > 1:
-            _pad(gold, len(ids))
+            pad_labels(gold, len(ids))
             gold.extend(new_gold)
         ids.extend(new_ids)
         lengths.extend(new_lengths)
@@ -240,14 +240,14 @@ def build_corpus(sentences: Iterable[Sentence]) -> Corpus:
     store()
     labels = None
     if len(tags) > 1:
-        _pad(gold, len(ids))
+        pad_labels(gold, len(ids))
         labels = tags.labels(gold.finish())
     offsets = np.append(0, np.cumsum(lengths.finish(), dtype=np.int64))
     text = words.labels(ids.finish())
     return Corpus(text.ids, offsets, text.names, labels, word_chars=word_chars)
 
 
-def _pad(gold: Column, tokens: int) -> None:
+def pad_labels(gold: Column, tokens: int) -> None:
     gold.extend(np.full(tokens - len(gold), UNLABELLED, np.int32))
 
 

@@ -49,9 +49,11 @@ class Reader:
         """The sentences of files, folders and named data sets, in order and one at a time."""
         if self.word_chars and not self.tokenize:
             raise MitagsError("--word-chars is a setting of the tokeniser. Add --tokenize.")
-        files = plain.without_tags_files([file for path in paths for file in self._files(path)])
-        sentences = map(_checked, chain.from_iterable(map(self._read_file, files)))
+        sentences = map(_checked, chain.from_iterable(map(self._read_file, self.files(paths))))
         return _map_tags(sentences, self.tag_map) if self.tag_map else sentences
+
+    def files(self, paths: Iterable[PathLike]) -> list[PathLike]:
+        return plain.without_tags_files([file for path in paths for file in self._files(path)])
 
     def parse(self, lines: Iterable[str], source: str, format: str) -> Iterator[Sentence]:
         match format:

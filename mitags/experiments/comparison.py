@@ -18,8 +18,9 @@ from mitags.corpus.corpus import Corpus
 from mitags.corpus.trees import held_out
 from mitags.devices import resolve_device
 from mitags.errors import check_count
+from mitags.experiments.jobs import in_parallel, workers
 from mitags.experiments.methods import Method
-from mitags.experiments.workspace import in_parallel, open_workspace, workers
+from mitags.experiments.workspace import open_workspace
 from mitags.metrics.sequence import held_out_information
 from mitags.metrics.tagging import evaluate
 from mitags.models.directory import replaced
@@ -76,7 +77,8 @@ def compare(
         if not path.exists()
     }
     progress.say(f"{len(jobs)} of {len(plans)} runs to do, {processes} at a time, on {device}.")
-    errors = dict(zip(jobs, in_parallel(list(jobs.values()), processes), strict=True))
+    outcomes = in_parallel(list(jobs.values()), processes, device, runs)
+    errors = dict(zip(jobs, outcomes, strict=True))
     for result, path in zip(results, paths, strict=True):
         if error := errors.get(path):
             result.error = error
@@ -90,6 +92,8 @@ def compare(
 
 def _run(tagger: Tagger, corpus: Corpus, scored: bool, path: Path) -> str | None:
     """Train, score and save; or say what went wrong."""
+    if path.exists():
+        return None
     try:
         held = np.zeros(len(corpus), bool) if scored else held_out(len(corpus))
         train, started = corpus.select(~held), time.perf_counter()

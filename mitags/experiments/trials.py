@@ -12,9 +12,10 @@ from mitags import progress
 from mitags.bottleneck.bottleneck import Bottleneck
 from mitags.corpus.trees import build_treebank
 from mitags.devices import resolve_device
+from mitags.experiments.jobs import in_parallel, workers
 from mitags.experiments.parsing import Splits, train_parser
 from mitags.experiments.runs import read_outcome
-from mitags.experiments.workspace import in_parallel, open_workspace, workers
+from mitags.experiments.workspace import open_workspace
 
 
 @dataclass(frozen=True)
@@ -50,10 +51,13 @@ def run_trials(
         trials.append(Trial(name, tagger, runs / re.sub(r"[^\w.]+", "-", f"{name[:40]}-{key}")))
     missing = {trial.directory: trial for trial in trials if not trial.directory.exists()}
     progress.say(f"{len(missing)} of {len(trials)} runs to do, {processes} at a time, on {device}.")
-    in_parallel([partial(_train, trial, splits) for trial in missing.values()], processes)
+    jobs = [partial(_train, trial, splits) for trial in missing.values()]
+    in_parallel(jobs, processes, device, runs)
     return trials
 
 
 def _train(trial: Trial, splits: Splits) -> None:
+    if trial.directory.exists():
+        return
     tagger = Bottleneck(**trial.tagger.get_params())  # a copy, which is freed when it is done
     train_parser(tagger, splits, trial.directory, resume=True, report=False)

@@ -1,16 +1,9 @@
 """A folder for an experiment of many runs, which picks up where it stopped."""
 
 import shutil
-from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TypeVar
 
-import joblib
-
-from mitags import progress
-from mitags.errors import MitagsError, check_count
-
-Result = TypeVar("Result")
+from mitags.errors import MitagsError
 
 _MARKER = ".mitags-experiment"
 RUNS = "runs"
@@ -30,15 +23,3 @@ def open_workspace(out: Path, kind: str, force: bool) -> Path:
     marker.write_text(kind)
     (out / RUNS).mkdir(exist_ok=True)
     return out / RUNS
-
-
-def workers(threads: int | None, device: str) -> int:
-    """Runs take one thread each, so that results do not depend on how many run at once."""
-    if threads is not None:
-        check_count("--threads", threads, 1)
-    return 1 if device == "cuda" else threads or joblib.cpu_count()
-
-
-def in_parallel(jobs: Sequence[Callable[[], Result]], processes: int) -> list[Result]:
-    pool = joblib.Parallel(max(1, min(processes, len(jobs))), return_as="generator", batch_size=1)
-    return list(progress.track(pool(joblib.delayed(job)() for job in jobs), "Runs", len(jobs)))
