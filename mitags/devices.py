@@ -25,6 +25,13 @@ def resolve_device(device: str) -> str:
     return "cpu"
 
 
+def prefers_bfloat16(device: str) -> bool:
+    """Whether it is a CPU with instructions for bfloat16, which triple the speed of products."""
+    import torch
+
+    return device == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
 @contextmanager
 def compiled_threads(threads: int | None) -> Iterator[int]:
     """Run numba's parallel loops on `threads` threads, or on all for None. Gives how many."""

@@ -13,6 +13,7 @@ import torch
 
 from mitags import progress
 from mitags.corpus.corpus import Corpus
+from mitags.devices import prefers_bfloat16
 from mitags.errors import MitagsError, check_count
 from mitags.vectors.pieces import added_pieces, piece_shares, windows, word_pieces
 from mitags.vectors.store import DTYPE, digest, open_store
@@ -96,7 +97,7 @@ class PretrainedVectors:
         key = digest("types", words)
         with open_store(self._store_name) as store:
             if (vectors := store.get(key)) is None:
-                table = self._model.get_input_embeddings().weight.detach().cpu().numpy()
+                table = self._model.get_input_embeddings().weight.detach().float().cpu().numpy()
                 vectors = np.stack([table[pieces].mean(0) for pieces in self._pieces(words)])
                 store.put([(key, vectors)])
         return vectors.astype(DTYPE).reshape(len(words), -1)
@@ -131,7 +132,7 @@ class PretrainedVectors:
             attention_mask=mask.long().to(self._device),
             output_hidden_states=True,
         ).hidden_states
-        return torch.cat([hidden[at] for at in self.layers], 2)
+        return torch.cat([hidden[at] for at in self.layers], 2).float()
 
     def _pieces(self, words: Sequence[str]) -> list[list[int]]:
         return word_pieces(self._tokenizer, words, self._room // 2)
@@ -163,7 +164,8 @@ class PretrainedVectors:
             model = loader.from_pretrained(
                 self.name, revision=self._hub_revision, num_hidden_layers=self.layers[-1]
             )
-        return model.float().to(self._device).eval()
+        dtype = torch.bfloat16 if prefers_bfloat16(self._device) else torch.float32
+        return model.to(self._device, dtype).eval()
 
     @contextmanager
     def _loading(self) -> Iterator[None]:
