@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from mitags.report.tables import Table
 
 _SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
+_COSTLY_FLAGS = ("--batch-size", "--k", "--max-types", "--max-length")
 
 
 class _Warnings(logging.Handler):
@@ -53,11 +54,17 @@ class Command(click.Command):
             is_memory = isinstance(error, MemoryError) or "memory" in str(error).lower()
             if not is_memory:
                 raise
-            raise click.ClickException(
-                "Out of memory. Lower --batch-size or --k, or use less text."
-            ) from None
+            raise click.ClickException(self._out_of_memory("CUDA" in str(error))) from None
         finally:
             logger.removeHandler(_WARNINGS)
+
+    def _out_of_memory(self, on_gpu: bool) -> str:
+        own = [name for option in self.params for name in option.opts]
+        flags = " or ".join(name for name in _COSTLY_FLAGS if name in own)
+        remedy = f"Lower {flags}, or use" if flags else "Use"
+        if on_gpu:
+            return f"The GPU is out of memory. {remedy} --device cpu."
+        return f"Out of memory. {remedy} less text."
 
 
 class Group(Command, click.Group):

@@ -6,7 +6,11 @@ import click
 
 from mitags.cli import options
 from mitags.cli.base import Command
-from mitags.induction.presets import PRESETS, STARTS
+from mitags.induction.presets import AUTO, LEVELS, PRESETS, STARTS
+
+
+def _count_or_auto(ctx: click.Context, option: click.Parameter, value: str | None) -> Any:
+    return value if value in (None, AUTO) else click.INT.convert(value, option, ctx)
 
 
 @click.command(cls=Command)
@@ -18,14 +22,36 @@ from mitags.induction.presets import PRESETS, STARTS
     metavar="NAME",
     help="variational (co-training, as in Stratos's MMI tagger), mmi, or another installed one.",
 )
-@options.k
+@click.option(
+    "--k",
+    callback=_count_or_auto,
+    metavar="N|auto",
+    help="The number of codes.  [default: the number of gold tags, else 64]",
+)
+@click.option(
+    "--level",
+    type=click.Choice(LEVELS),
+    help="type gives a word one code wherever it stands.  [default: token, after the search]",
+)
+@click.option("--vectors", metavar="NAME", help="A Hugging Face encoder, to learn from as well.")
+@options.layers
+@click.option(
+    "--extra-text",
+    multiple=True,
+    type=click.Path(),
+    metavar="FILE",
+    help="More text to learn from, which is neither tagged nor scored. May be repeated.",
+)
+@click.option("--min-count", type=int, help="Leave rarer words to their spelling.  [default: 1]")
+@click.option("--max-types", type=int, help="Likewise all but this many of the commonest words.")
 @click.option(
     "--preset",
     type=click.Choice(list(PRESETS)),
-    help="paper is Stratos's model. The preset sets the next five options.  [default: default]",
+    help="best is slower; paper is Stratos's model. It sets the next six.  [default: default]",
 )
 @click.option("--start", type=click.Choice(STARTS), help="Where gradient training begins.")
-@click.option("--epochs", type=int, help="Passes of gradient training; 0 is the search alone.")
+@click.option("--restarts", type=int, help="Searches that vote on the codes.")
+@click.option("--epochs", type=int, help="Passes of gradient training; 0 is one search alone.")
 @click.option("--batch-size", type=int, help="Tokens in a step.")
 @click.option("--learning-rate", type=float, help="Adam's learning rate.")
 @click.option(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -34,13 +35,19 @@ def train(
     force: bool,
     quiet: bool,
     no_report: bool,
+    extra_text: Sequence[str] = (),
     **settings: Any,
 ) -> None:
     tagger = create(method, given(**settings, verbose=not quiet))
     out = prepare(tagger.device, out, force, paths, label)
     with progress.shown(not quiet):
         corpus = read(paths, reader, tagger.threads)
-    close(train_run(tagger, corpus, describe(paths) or demo.NAME, out, force, not no_report), out)
+        more = {}
+        if extra_text:  # it need not be in the format of the scored corpus
+            plain = replace(reader, format="auto", tag_map=None)
+            more["extra_text"] = read(extra_text, plain, tagger.threads)
+    source = describe(paths) or demo.NAME
+    close(train_run(tagger, corpus, source, out, force, not no_report, **more), out)
 
 
 def prepare(device: str, out: Path | None, force: bool, paths: Sequence[str], label: str) -> Path:

@@ -16,7 +16,7 @@ class CodeHead(nn.Linear):
     """[..., size] vectors to [..., code] log-probabilities."""
 
     def forward(self, vectors: Tensor) -> Tensor:
-        return super().forward(vectors).log_softmax(-1)
+        return super().forward(vectors).float().log_softmax(-1)
 
 
 class GaussianHead(nn.Linear):
@@ -29,7 +29,7 @@ class GaussianHead(nn.Linear):
         super().__init__(size, 2 * dimensions)
 
     def forward(self, vectors: Tensor) -> tuple[Tensor, Tensor]:  # type: ignore[override]
-        mean, spread = super().forward(vectors).chunk(2, -1)
+        mean, spread = super().forward(vectors).float().chunk(2, -1)
         return mean, nn.functional.softplus(spread + self.FIRST_SPREAD) + 1e-4
 
 
@@ -56,8 +56,11 @@ class FeatureEncoder(nn.Module):
         super().__init__()
         self.scores = nn.Parameter(spread * torch.randn(features, k))
 
-    def forward(self, features: Tensor) -> Tensor:
-        return nn.functional.embedding(features, self.scores).sum(1).log_softmax(-1)
+    def forward(self, features: Tensor, dropout: float = 0.0) -> Tensor:
+        scores = nn.functional.embedding(features, self.scores)
+        if dropout:
+            scores = scores * nn.functional.dropout(torch.ones_like(scores[..., :1]), dropout)
+        return scores.sum(1).log_softmax(-1)
 
 
 def side_by_side(columns: list[np.ndarray]) -> Tensor:

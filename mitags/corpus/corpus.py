@@ -137,6 +137,19 @@ class Corpus:
             self.word_chars,
         )
 
+    def sample(self, tokens: int) -> "Corpus":
+        """Evenly spaced sentences with about that many tokens, and the same vocabulary."""
+        if len(self.ids) <= tokens:
+            return self.unlabelled()
+        count = max(1, len(self) * tokens // len(self.ids))
+        chosen = np.linspace(0, len(self), count, endpoint=False).astype(np.intp)
+        # The next one with any words stands in for an empty sentence.
+        starts = np.unique(self.offsets[chosen].clip(max=len(self.ids) - 1))
+        lengths = self.offsets[np.searchsorted(self.offsets, starts, "right")] - starts
+        offsets = np.append(0, np.cumsum(lengths))
+        at = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+        return Corpus(np.asarray(self.ids[at]), offsets, self.vocabulary)
+
     def digest(self) -> str:
         """Differs between corpora whose words, tags or trees differ."""
         arrays, names = [self.ids, self.offsets], [self.vocabulary]

@@ -22,7 +22,7 @@ from mitags.experiments.jobs import in_parallel, workers
 from mitags.experiments.methods import Method
 from mitags.experiments.workspace import open_workspace
 from mitags.metrics.sequence import held_out_information
-from mitags.metrics.tagging import evaluate
+from mitags.metrics.tagging import corpus_scores
 from mitags.models.directory import replaced
 from mitags.models.storage import pack, unpack
 from mitags.models.tagger import Tagger
@@ -99,9 +99,9 @@ def _run(tagger: Tagger, corpus: Corpus, scored: bool, path: Path) -> str | None
         train, started = corpus.select(~held), time.perf_counter()
         with progress.shown(False):
             codes = tagger.fit(train)._tag(train).codes
-        seconds, k = time.perf_counter() - started, tagger._k
+        seconds, k = time.perf_counter() - started, tagger.settings_["k"]
         if scored:
-            figures = evaluate(codes, train, device=tagger.device)
+            figures = corpus_scores(codes, train, tagger.device)
         else:
             test = corpus.select(held)
             bits = held_out_information(train, codes, test, tagger._tag(test).codes, k)

@@ -14,7 +14,7 @@ from mitags.corpus.corpus import Corpus
 from mitags.corpus.writing import code_lines
 from mitags.errors import MitagsError
 from mitags.escaping import spreadsheet
-from mitags.metrics.tagging import evaluate
+from mitags.metrics.tagging import corpus_scores
 from mitags.models.directory import replaced, staged
 from mitags.models.model import Tagging
 from mitags.models.storage import damaged, read_description, write_json, write_model
@@ -34,12 +34,18 @@ class Outcome:
 
 
 def train_run(
-    tagger: Tagger, corpus: Corpus, source: str, out: Path, force: bool = False, report: bool = True
+    tagger: Tagger,
+    corpus: Corpus,
+    source: str,
+    out: Path,
+    force: bool = False,
+    report: bool = True,
+    **more_data: Corpus,
 ) -> Outcome:
-    """`source` says in words what the corpus is."""
+    """`source` says in words what the corpus is. `more_data` goes to `fit` alone."""
     with staged(out, force) as work:
         started = time.perf_counter()
-        tagging = tagger.fit(corpus)._tag(corpus)
+        tagging = tagger.fit(corpus, **more_data)._tag(corpus)
         metrics = measure(tagger, corpus, tagging, time.perf_counter() - started)
         return write_run(work, tagger, corpus, tagging, {"corpus": source, **metrics}, report)
 
@@ -53,7 +59,7 @@ def measure(
     objective = {"name": training.objective, "value": training.value, "unit": training.unit}
     scores = {}
     if tagging is not None and corpus.gold:
-        scores = evaluate(tagging.codes, corpus, device=settings["device"])
+        scores = corpus_scores(tagging.codes, corpus, settings["device"])
     libraries = [name for name in ("numpy", "scipy", "numba", "torch") if sys.modules.get(name)]
     return {
         "method": tagger.method,

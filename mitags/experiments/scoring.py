@@ -16,7 +16,7 @@ from mitags.corpus.sentence import NO_VALUE, Sentence, malformed
 from mitags.corpus.writing import CODE_KEY, without_spaces
 from mitags.errors import MitagsError
 from mitags.experiments.inspecting import read_clusters
-from mitags.metrics.tagging import evaluate
+from mitags.metrics.tagging import corpus_scores
 from mitags.models.registry import load
 
 logger = logging.getLogger(__name__)
@@ -35,7 +35,7 @@ def score(predicted: PathLike, gold: Corpus, reader: Reader, device: str) -> dic
         codes = load(predicted, device=device)._tag(gold).codes
     else:
         codes = _read_predictions(predicted, gold, reader)
-    return evaluate(codes, gold, device=device)
+    return corpus_scores(codes, gold, device)
 
 
 def _read_predictions(path: PathLike, gold: Corpus, reader: Reader) -> np.ndarray:

@@ -7,19 +7,15 @@ import torch
 from torch import Tensor
 
 from mitags import progress
-from mitags.codes.loop import Descent, Terms, adam
+from mitags.codes.encoders import MOST_CHARACTERS
+from mitags.codes.loop import Descent, Terms, adam, set_rate
 from mitags.codes.objectives import Objective
 from mitags.corpus.corpus import Corpus
-from mitags.induction.networks import DISTANCES, Encoders, LightEncoders
-from mitags.induction.paper import PaperEncoders
+from mitags.induction.networks import DISTANCES, Encoders
 from mitags.metrics.information import BITS_PER_NAT
 
-ENCODERS: dict[str, type[LightEncoders | PaperEncoders]] = {
-    "default": LightEncoders,
-    "paper": PaperEncoders,
-}
-
 _READING_BATCH = 4096
+_GRADIENT_BATCH = 16_384
 _IMITATION_BATCH = 512
 _MOST_IMITATION_PASSES = 30
 _FAITHFUL_SHARE = 0.999
@@ -76,28 +72,48 @@ class Trainer:
             return {"loss": -objective(fixed[self._ids[tokens]], context)}
 
         self._descent(context_step).epoch(self._shuffled("Starting the context encoder"))
-        return self.measure(objective, fixed)
+        return self.measure(objective, codes)
 
     def train(self, objective: Objective, epochs: int) -> Iterator[float]:
         """After each epoch, the objective's mean over its batches, in bits."""
-
-        def step(tokens: Tensor, longest: int) -> Terms:
-            word = self._encoders.word(self._ids[tokens], longest)
-            return {"loss": -objective(word, self._encoders.context(self._neighbours[tokens]))}
-
-        descent = self._descent(step)
+        descent = self._ascent(objective)
         for epoch in range(1, epochs + 1):
-            yield (
-                -descent.epoch(self._shuffled(f"Epoch {epoch} of {epochs}"))["loss"] * BITS_PER_NAT
-            )
+            terms = descent.epoch(self._shuffled(f"Epoch {epoch} of {epochs}"))
+            yield -terms["loss"] * BITS_PER_NAT
+
+    def settle(self, objective: Objective, description: str) -> float:
+        """An epoch of `train`, with the learning rate falling to zero."""
+        descent, steps = self._ascent(objective), -(-len(self._ids) // self._batch_size)
+
+        def slowing() -> Iterator[tuple[Tensor, int]]:
+            for done, batch in enumerate(self._shuffled(description)):
+                set_rate(descent.optimizer, self._learning_rate * (1 - done / steps))
+                yield batch
+
+        return -descent.epoch(slowing())["loss"] * BITS_PER_NAT
+
+    def word_gradients(self, objective: Objective) -> Iterator[tuple[Tensor, Tensor]]:
+        """Batches of word ids, and the gradient of the summed objective by q(z|word) at each."""
+        order = self._put(self._rng.permutation(len(self._ids)))
+        for tokens in order.tensor_split(-(-len(order) // _GRADIENT_BATCH)):
+            words = self._ids[tokens]
+            with torch.no_grad():
+                context = self._encoders.context(self._neighbours[tokens])
+                word = self._encoders.word(words, MOST_CHARACTERS).exp().clip(min=1e-9)
+            total = len(words) * objective(word.requires_grad_().log(), context)
+            yield words, torch.autograd.grad(total, word)[0]
 
     @torch.no_grad()
-    def measure(self, objective: Objective, fixed: Tensor | None = None) -> float:
-        """The objective over the whole corpus, in bits. `fixed` stands in for the word encoder."""
-        table = self._log_table() if fixed is None else fixed
+    def measure(self, objective: Objective, codes: np.ndarray | None = None) -> float:
+        """The objective over the whole corpus, in bits. `codes` stand in for the word encoder."""
+        if codes is None:
+            table, row_of = self._log_table(), torch.arange(self._types, device=self._device)
+        else:
+            k = self._encoders.context(self._neighbours[:1]).shape[1]
+            table, row_of = torch.eye(k, device=self._device).log(), self._put(codes)
         chunks = (whole.split(_READING_BATCH) for whole in (self._ids, self._neighbours))
         batches = (
-            (table[ids], self._encoders.context(neighbours))
+            (table[row_of[ids]], self._encoders.context(neighbours))
             for ids, neighbours in zip(*chunks, strict=True)
         )
         return float(objective.over(batches)) * BITS_PER_NAT
@@ -110,6 +126,13 @@ class Trainer:
     def _log_table(self) -> Tensor:
         batches = self._batches(np.arange(self._types), self._encoders.lengths, _READING_BATCH)
         return torch.cat([self._encoders.word(*batch) for batch in batches])
+
+    def _ascent(self, objective: Objective) -> Descent:
+        def step(tokens: Tensor, longest: int) -> Terms:
+            word = self._encoders.word(self._ids[tokens], longest)
+            return {"loss": -objective(word, self._encoders.context(self._neighbours[tokens]))}
+
+        return self._descent(step)
 
     def _descent(self, step: Callable[..., Terms]) -> Descent:
         return Descent(step, adam(self._encoders.parameters(), self._learning_rate))

@@ -6,10 +6,11 @@ from typing import ClassVar
 from mitags.corpus.casing import fold_openings, true_capitals
 from mitags.corpus.corpus import Corpus
 from mitags.metrics.sequence import neighbour_information
-from mitags.models.lexicon import Lexicon, softmax
+from mitags.models.lexicon import Lexicon, certain
 from mitags.models.model import Model, State, Training
 from mitags.models.tagger import Tagger
-from mitags.search.recipe import search
+from mitags.search.restarts import search, vote
+from mitags.search.traits import word_traits
 
 
 @dataclass(kw_only=True, eq=False)
@@ -25,11 +26,13 @@ class SpellingPrior(Tagger):
         capitals = true_capitals(corpus)
         corpus = fold_openings(corpus, capitals)
         self._check_enough_types(self._k, corpus, " once first words are lower-cased")
-        scores = search(corpus, [], self._k, self.seed)
-        codes = scores.argmax(1)[corpus.ids]
-        bits = neighbour_information(corpus, codes, codes)
+        traits, k = word_traits(corpus), self._k
+        found = search(corpus, traits, [], k, restarts=1, seed=self.seed, threads=self.threads)
+        codes = vote(found, corpus.counts, k)
+        tags = corpus.per_token(codes)
+        bits = neighbour_information(corpus, tags, tags)
         training = Training("class-bigram information", bits, "bits")
-        return Lexicon.build(corpus, softmax(scores), capitals), training
+        return Lexicon.build(corpus, certain(codes, k), capitals), training
 
     def _restore(self, state: State) -> Model:
         return Lexicon.restore(state)

@@ -10,6 +10,7 @@ from mitags.devices import resolve_device
 from mitags.errors import MitagsError
 from mitags.metrics.information import BITS_PER_NAT, entropy, mutual_information
 
+UNAMBIGUOUS_SHARE = 0.9  # of a word's tokens, that its commonest gold tag covers
 _SMALL_NUMBERS = 2**12
 
 
@@ -80,6 +81,19 @@ def evaluate(
             "Give one of each per word."
         )
     return table_scores(contingency(codes, tags, device))
+
+
+def corpus_scores(codes: np.ndarray, corpus: Corpus, device: str = "cpu") -> dict[str, float]:
+    """`evaluate`'s scores, and the many-to-one accuracy on ambiguous words if there are any."""
+    scores = evaluate(codes, corpus, device=device)
+    assert corpus.gold is not None
+    tags, codes = corpus.gold.ids, _flatten(codes)[0]
+    by_word = contingency(corpus.ids, tags)
+    is_ambiguous = (by_word.max(1) < UNAMBIGUOUS_SHARE * by_word.sum(1))[corpus.ids]
+    if len(at := np.flatnonzero(is_ambiguous & (tags != UNLABELLED))):
+        named = contingency(codes, tags, device).argmax(1)
+        scores["many_to_one_ambiguous"] = 100 * float(np.mean(named[codes[at]] == tags[at]))
+    return scores
 
 
 def _flatten(labels: Iterable[Any]) -> tuple[np.ndarray, list[int]]:

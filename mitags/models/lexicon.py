@@ -1,7 +1,8 @@
-"""A model of one code per word type. It tags by look-up, with no need of torch."""
+"""A model that tags by look-up, with no need of torch."""
 
 from collections.abc import Callable, Iterator
-from typing import Self, TypeAlias
+from dataclasses import replace
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -9,6 +10,7 @@ from scipy import sparse
 from mitags.corpus.casing import Folding
 from mitags.corpus.columns import Column
 from mitags.corpus.corpus import Corpus, Vocabulary
+from mitags.models.context import ContextScores
 from mitags.models.guesser import Guesser, sparse_from, sparse_state
 from mitags.models.model import Model, State, Tagging, nest, part
 
@@ -17,8 +19,15 @@ _NEGLIGIBLE = 1e-5
 # Work on [word, code] or [token, code] goes in blocks of this many cells.
 _BLOCK_CELLS = 2**22
 
-# Each token's row of the table; the unseen tokens; and their [token, code] guesses.
-Found: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+class Found(NamedTuple):
+    """Each token's row of the table, and [token, code] probabilities where that does not hold."""
+
+    rows: np.ndarray
+    unseen: np.ndarray
+    guesses: np.ndarray
+    ambiguous: np.ndarray
+    choices: sparse.csr_array
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
@@ -30,10 +39,17 @@ def softmax(scores: np.ndarray) -> np.ndarray:
     return probabilities
 
 
+def certain(codes: np.ndarray, k: int) -> sparse.csr_array:
+    """[word, code] probabilities that are all 0 or 1."""
+    cells = np.ones(len(codes), np.float32), codes, np.arange(len(codes) + 1)
+    return sparse.csr_array(cells, (len(codes), k))
+
+
 class Lexicon(Model):
     """Each known word's distribution over codes, and a guesser for the others.
 
     With `capitals`, a sentence's first word is looked up in lower case unless it is among them.
+    With `context`, a token's neighbours choose among its word's codes.
     """
 
     def __init__(
@@ -42,9 +58,10 @@ class Lexicon(Model):
         table: sparse.csr_array,
         guesser: Guesser,
         capitals: set[str] | None,
+        context: ContextScores | None = None,
     ) -> None:
         self.vocabulary, self._table = Vocabulary(words), table
-        self._guesser, self._capitals = guesser, capitals
+        self._guesser, self._capitals, self._context = guesser, capitals, context
         self._best = _likeliest(table)
 
     @classmethod
@@ -53,6 +70,7 @@ class Lexicon(Model):
         corpus: Corpus,
         probabilities: np.ndarray | sparse.csr_array,
         capitals: set[str] | None = None,
+        context: ContextScores | None = None,
     ) -> Self:
         """From [word, code] probabilities over a corpus that is already folded by `capitals`."""
         blocks = (probabilities[rows] for rows in _blocks(probabilities))
@@ -60,22 +78,27 @@ class Lexicon(Model):
         table = sparse.csr_array(sparse.vstack(kept))
         del kept
         guesser = Guesser.learn(corpus, corpus.per_token(_likeliest(table).codes), table.shape[1])
-        return cls(corpus.vocabulary, table, guesser, capitals)
+        return cls(corpus.vocabulary, table, guesser, capitals, context)
+
+    def guess_by_spelling_alone(self) -> None:
+        """Give an unseen word the same code wherever it stands."""
+        self._guesser = replace(self._guesser, neighbours={})
 
     def tag(self, corpus: Corpus) -> Tagging:
         find, all_codes, all_confidence = self._finder(corpus), Column(), Column(np.float32)
         for _, chunk in corpus.spans(_BLOCK_CELLS // max(16, self._table.shape[1])):
-            rows, unseen, guesses = find(chunk)
+            rows, unseen, guesses, ambiguous, choices = find(chunk)
             codes, confidence = self._best.codes[rows], self._best.confidence[rows]
             codes[unseen], confidence[unseen] = Tagging.likeliest(guesses)
+            codes[ambiguous], confidence[ambiguous] = _likeliest(choices)
             all_codes.extend(codes)
             all_confidence.extend(confidence)
         return Tagging(all_codes.finish(), all_confidence.finish())
 
     def probabilities(self, corpus: Corpus) -> np.ndarray:
-        rows, unseen, guesses = self._look_up(corpus)
+        rows, unseen, guesses, ambiguous, choices = self._look_up(corpus)
         probabilities = self._table[rows].toarray()
-        probabilities[unseen] = guesses
+        probabilities[unseen], probabilities[ambiguous] = guesses, choices.toarray()
         return probabilities / probabilities.sum(1, keepdims=True)
 
     def state(self) -> State:
@@ -84,13 +107,15 @@ class Lexicon(Model):
             **nest("table", sparse_state(self._table)),
             **nest("guesser", self._guesser.state()),
             **({} if self._capitals is None else {"capitals": sorted(self._capitals)}),
+            **(nest("context", self._context.state()) if self._context else {}),
         }
 
     @classmethod
     def restore(cls, state: State) -> Self:
         table, guesser = sparse_from(part("table", state)), Guesser.restore(part("guesser", state))
         capitals = set(state["capitals"]) if "capitals" in state else None
-        return cls(state["words"], table, guesser, capitals)
+        context = ContextScores(**own) if (own := part("context", state)) else None
+        return cls(state["words"], table, guesser, capitals, context)
 
     def _look_up(self, corpus: Corpus) -> Found:
         return self._finder(corpus)(corpus)
@@ -99,12 +124,19 @@ class Lexicon(Model):
         """`_look_up` for the chunks of a corpus, with the work on its vocabulary done once."""
         folding = None if self._capitals is None else Folding.of(corpus, self._capitals)
         row_of = self.vocabulary.find((folding or corpus).vocabulary)
+        is_ambiguous = np.append(np.diff(self._table.indptr) > 1, False) & bool(self._context)
 
         def find(chunk: Corpus) -> Found:
             chunk = folding.apply(chunk) if folding else chunk
             rows = row_of[chunk.ids]
-            unseen = np.flatnonzero(rows < 0)
-            return rows, unseen, self._guess(chunk, self._best.codes[rows], unseen)
+            unseen, codes = np.flatnonzero(rows < 0), self._best.codes[rows]
+            guesses = self._guess(chunk, codes, unseen)
+            ambiguous = np.flatnonzero(is_ambiguous[rows])
+            choices = self._table[rows[ambiguous]]
+            if self._context:
+                codes[unseen] = guesses.argmax(1)
+                self._context.weigh(choices, ambiguous, chunk, rows, codes)
+            return Found(rows, unseen, guesses, ambiguous, choices)
 
         return find
 

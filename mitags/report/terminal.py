@@ -10,6 +10,7 @@ from mitags.escaping import for_terminal
 
 SCORES = {
     "many_to_one": ("many-to-one", "%"),
+    "many_to_one_ambiguous": ("on ambiguous words", "%"),
     "one_to_one": ("one-to-one", "%"),
     "v_measure": ("V-measure", "%"),
     "variation_of_information": ("variation of information", " bits"),
@@ -51,6 +52,9 @@ def objective_lines(metrics: Mapping[str, Any]) -> Iterator[str]:
             f"Gradient training took it from {objective['before_gradient_training']:.3f} and "
             f"changed the code of {objective['changed_words']:.1f}% of the words."
         )
+    if curve := objective.get("agreement_by_k"):
+        points = ", ".join(f"{k}: {share:.0f}%" for k, share in curve.items())
+        yield f"Chose k = {metrics['k']} from the agreement between restarts, by k: {points}"
 
 
 def information_lines(metrics: Mapping[str, Any]) -> Iterator[str]:

@@ -82,30 +82,3 @@ def score(tables: Tables, fixed_rows: int) -> float:
         for n in cells[row]:
             total += phi(lookup, base[row], n) * (1.0 if row < fixed_rows else 0.5)
     return total
-
-
-@njit(cache=True, nogil=True)
-def merge_gains(tables: Tables, fixed_rows: int) -> np.ndarray:
-    """[a, b] the change in score from merging two classes, for a < b."""
-    cells, _, base, lookup = tables
-    k = cells.shape[1]
-    gains = np.zeros((k, k))
-    filled = np.empty(k, np.int64)
-    for row in range(len(cells)):
-        n, at, found = cells[row], base[row], 0
-        for b in range(k):
-            if n[b]:  # merging with an empty cell changes nothing
-                for a in filled[:found]:
-                    gains[a, b] += rise(lookup, at, n[a], n[b]) - phi(lookup, at, n[b])
-                filled[found] = b
-                found += 1
-    # A block's rows merge too, so the four cells among a and b become one, not two per direction.
-    for block in range(fixed_rows, len(cells), 2 * k):
-        n, at = cells[block : block + k], base[block]
-        for b in range(k):
-            for a in range(b):
-                aa, ab, ba, bb = n[a, a], n[a, b], n[b, a], n[b, b]
-                gains[a, b] += phi(lookup, at, aa + ab + ba + bb)
-                for one, other in ((aa, ab), (ab, bb), (bb, ba), (ba, aa)):
-                    gains[a, b] -= rise(lookup, at, one, other)
-    return gains

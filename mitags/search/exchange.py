@@ -22,12 +22,10 @@ def sweep(
     order: np.ndarray,
     noise: np.ndarray,
     noise_starts: np.ndarray,
-    scores: np.ndarray,
 ) -> int:
     """Move each word to its best class; returns how many moved. No class loses its last word.
 
-    Word w's scores get the noise from `noise_starts[w]` on, and are left in `scores` if that has
-    any rows.
+    Word w's scores get the noise from `noise_starts[w]` on.
     """
     k = tables.cells.shape[1]
     sizes = np.zeros(k, np.int64)
@@ -39,7 +37,7 @@ def sweep(
     while start < len(order):
         block = order[start : start + min(LARGEST_BLOCK, 1 + int(start * BLOCK_SHARE))]
         start += len(block)
-        _choose_in_parallel(words, tables, codes, block, noise, noise_starts, scores, wishes)
+        _choose_in_parallel(words, tables, codes, block, noise, noise_starts, wishes)
         for word, new in zip(block, wishes):  # noqa: B905 (numba has no `strict`)
             old = codes[word]
             if new != old and sizes[old] > 1:
@@ -50,9 +48,6 @@ def sweep(
                 sizes[old] -= 1
                 sizes[new] += 1
                 moved += 1
-            elif new != old and len(scores):
-                scores[word] = -np.inf
-                scores[word, old] = 0
     return moved
 
 
@@ -64,12 +59,11 @@ def _choose_in_parallel(
     block: np.ndarray,
     noise: np.ndarray,
     noise_starts: np.ndarray,
-    scores: np.ndarray,
     wishes: np.ndarray,
 ) -> None:
     for task in prange(-(-len(block) // _WORDS_A_TASK)):
         own = slice(task * _WORDS_A_TASK, (task + 1) * _WORDS_A_TASK)
-        _choose(words, tables, codes, block[own], noise, noise_starts, scores, wishes[own])
+        _choose(words, tables, codes, block[own], noise, noise_starts, wishes[own])
 
 
 @njit(cache=True, nogil=True)
@@ -80,7 +74,6 @@ def _choose(
     block: np.ndarray,
     noise: np.ndarray,
     noise_starts: np.ndarray,
-    scores: np.ndarray,
     wishes: np.ndarray,
 ) -> None:
     """Each word's best class, by what the score would gain if it came there from no class."""
@@ -97,9 +90,6 @@ def _choose(
             _count_neighbours(words, codes, word, around)
             stay += _add_pairs(tables, words.loops, word, around, old, gains)
         gains[old] = stay
-        if len(scores):
-            for code in range(k):
-                scores[word, code] = gains[code]
         first = np.uint64(noise_starts[word])
         for code in range(np.uint64(k)):
             gains[code] += noise[first + code]

@@ -1,4 +1,4 @@
-"""A division of word types into classes, with the two moves that improve it."""
+"""A division of word types into classes, and the sweeps that improve it."""
 
 from collections.abc import Sequence
 
@@ -51,38 +51,18 @@ class Partition:
         """The sum of the terms."""
         return cells.score(self._tables, len(self._row_base))
 
-    def sweep(self, scores: np.ndarray | None = None) -> int:
-        """Move each word to its best class; returns how many moved.
-
-        `scores` is filled with the [word, class] scores by which each word was placed.
-        """
-        return self._sweep(np.zeros(self.k, np.float32), np.zeros_like(self._order), scores)
+    def sweep(self) -> int:
+        """Move each word to its best class; returns how many moved."""
+        return self._sweep(np.zeros(self.k, np.float32), np.zeros(len(self.codes), np.int64))
 
     def noisy_sweep(self, temperature: float, rng: np.random.Generator) -> int:
         """Draw each word's class from the softmax of its scores over `temperature`."""
         # Windows onto one pool of Gumbel noise cost far less than a fresh draw for every score.
         noise = (temperature * rng.gumbel(size=_NOISE_POOL + self.k)).astype(np.float32)
-        return self._sweep(noise, rng.integers(_NOISE_POOL, size=len(self.codes)), None)
+        return self._sweep(noise, rng.integers(_NOISE_POOL, size=len(self.codes)))
 
-    def merge_gains(self) -> np.ndarray:
-        """The change in score from merging classes a < b; the other cells are −∞."""
-        gains = cells.merge_gains(self._tables, len(self._row_base))
-        gains[np.tril_indices(self.k)] = -np.inf
-        return gains
-
-    def merge_cheapest(self, pairs: int) -> None:
-        """Merge that many pairs of classes, none of which shares a class with another."""
-        gains, into = self.merge_gains(), np.arange(self.k)
-        for _ in range(pairs):
-            kept, gone = divmod(int(gains.argmax()), self.k)
-            into[gone] = kept
-            gains[[kept, gone]] = gains[:, [kept, gone]] = -np.inf
-        self.assign(into[self.codes])
-
-    def _sweep(self, noise: np.ndarray, starts: np.ndarray, scores: np.ndarray | None) -> int:
-        scores = np.empty((0, self.k), np.float32) if scores is None else scores
-        words, tables = self._words, self._tables
-        return exchange.sweep(words, tables, self.codes, self._order, noise, starts, scores)
+    def _sweep(self, noise: np.ndarray, starts: np.ndarray) -> int:
+        return exchange.sweep(self._words, self._tables, self.codes, self._order, noise, starts)
 
 
 def _pack(tables: Sequence[Table], pairs: Sequence[Table]) -> cells.Words:

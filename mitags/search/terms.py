@@ -1,7 +1,7 @@
 """The terms that a search can maximise, each in nats summed over the corpus.
 
 Every term is Σ φ(n) over the cells n of a [row, class] table of counts, for some function φ.
-That one form lets a single kernel move words, and another merge classes, whatever the terms are.
+That one form lets a single kernel move words, whatever the terms are.
 """
 
 from collections.abc import Callable
@@ -14,7 +14,7 @@ from scipy.special import gammaln, xlogy
 
 CellScore: TypeAlias = Callable[[np.ndarray], np.ndarray]
 
-CONCENTRATION = 0.1
+CONCENTRATION = 0.14
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,9 @@ from udtools import Validator
 from mitags import MitagsError, read_corpus
 from mitags.corpus.batches import sentence_batches
 from mitags.corpus.casing import fold_openings, true_capitals
-from mitags.corpus.corpus import as_corpus
+from mitags.corpus.corpus import as_corpus, build_corpus
+from mitags.corpus.joining import join_corpora
+from mitags.corpus.sentence import Sentence
 from mitags.corpus.spelling import shape, stem
 from mitags.corpus.trees import required_trees
 
@@ -87,3 +89,10 @@ def test_the_demo_is_a_valid_treebank_with_ambiguous_words(treebank, demo):
     assert Validator(lang="ud", level=2, output=None).validate_files([str(treebank)]).passed()
     tags = demo.gold.ids[demo.ids == demo.vocabulary.index("walks")]
     assert {demo.gold.names[tag] for tag in tags} == {"NOUN", "VERB"}
+
+
+@given(st.lists(st.lists(st.tuples(st.sampled_from("abcd"), st.sampled_from("XY_")), max_size=4)))
+def test_joining_parts_equals_reading_them_together(text):
+    sentences = [Sentence([w for w, _ in own], [tag for _, tag in own]) for own in text]
+    parts = (build_corpus(sentences[start : start + 2]) for start in range(0, len(text), 2))
+    assert join_corpora(parts).digest() == build_corpus(sentences).digest()

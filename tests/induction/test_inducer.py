@@ -7,7 +7,11 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from mitags import Inducer, MitagsError, evaluate
 from mitags.codes.objectives import MMI, VARIATIONAL
-from mitags.induction.gradient import ENCODERS, Trainer
+from mitags.induction.gradient import Trainer
+from mitags.induction.networks import LightEncoders
+from mitags.induction.paper import PaperEncoders
+
+ENCODERS = {"default": LightEncoders, "paper": PaperEncoders}
 
 
 @pytest.mark.parametrize("objective", ["mmi", "variational"])
@@ -38,9 +42,12 @@ def test_the_paper_preset_is_stratoss_and_takes_either_start(small):
 
 
 def test_the_share_of_changed_words_is_against_the_search(small):
-    before, after = (Inducer(epochs=epochs, learning_rate=1.0).fit(small) for epochs in (0, 3))
+    before, after = (
+        Inducer(k=30, epochs=epochs, restarts=1, level="type").fit(small) for epochs in (0, 3)
+    )
     differ = np.concatenate(before.predict(small)) != np.concatenate(after.predict(small))
     assert after._training.details["changed_words"] == pytest.approx(100 * differ.mean())
+    assert differ.any()
 
 
 def test_the_search_alone_reports_class_bigram_information(small):
@@ -72,6 +79,17 @@ def test_unseen_words_go_by_spelling_and_by_context(demo):
         ({"objective": "mi"}, "mmi, variational"),
         ({"start": "random", "epochs": 0}, "learns nothing"),
         ({"objective": "mine", "start": "search"}, "no form"),
+        ({"level": "word"}, "token, type"),
+        ({"level": "token", "epochs": 0}, "needs gradient training"),
+        ({"level": "token", "preset": "paper"}, "needs gradient training"),
+        ({"k": "auto", "start": "random"}, "belongs to the search"),
+        ({"k": "auto", "restarts": 1}, "compares restarts"),
+        ({"k": "many"}, "--k"),
+        ({"restarts": 0}, "--restarts"),
+        ({"min_count": 0}, "--min-count"),
+        ({"max_types": 3}, "once rare ones are left out"),
+        ({"layers": [2]}, "Name an encoder"),
+        ({"vectors": "no/such"}, "Cannot load the vectors"),
         ({"learning_rate": float("nan")}, "--learning-rate"),
     ],
 )

@@ -12,9 +12,11 @@ from sklearn.metrics.cluster import contingency_matrix
 from support import needs_gpu
 
 from mitags import MitagsError, evaluate, read_corpus
-from mitags.corpus.corpus import as_corpus
+from mitags.corpus.corpus import as_corpus, build_corpus
+from mitags.corpus.sentence import Sentence
 from mitags.metrics.sequence import count_information, held_out_information
 from mitags.metrics.statistics import holm, interval, permutation_p
+from mitags.metrics.tagging import corpus_scores
 
 pairs = st.lists(st.tuples(st.integers(-1, 3), st.integers(0, 3)), min_size=1, max_size=30)
 
@@ -72,3 +74,12 @@ def test_statistics_by_hand():
     assert permutation_p([4, 5, 6], [1, 2, 3], paired=False) == pytest.approx(2 / 20)
     assert permutation_p([2, 12, 22, 32], [1, 11, 21, 31], paired=True) == pytest.approx(2 / 16)
     assert holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
+
+
+def test_ambiguous_words_are_scored_under_the_mapping_of_all_words():
+    words, tags = ["dog", "dog", "fish", "fish", "fish", "run"], ["N", "N", "N", "V", "V", "V"]
+    corpus = build_corpus([Sentence(words, tags)])
+    scores = corpus_scores(np.array([0, 0, 0, 0, 1, 1]), corpus)
+    assert scores["many_to_one_ambiguous"] == pytest.approx(200 / 3)
+    plain = build_corpus([Sentence(words[:3], tags[:3])])
+    assert "many_to_one_ambiguous" not in corpus_scores(np.zeros(3, int), plain)

@@ -14,6 +14,7 @@ from mitags.models import registry
 
 UNSUPERVISED = {
     "induce": ("induce", {}),
+    "trimmed": ("induce", {"objective": "mmi", "max_types": 20, "level": "type"}),
     "paper": ("induce", {"preset": "paper", "epochs": 1}),
     "search": ("induce", {"epochs": 0, "objective": "mmi"}),
     "prior": ("prior", {}),

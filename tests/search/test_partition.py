@@ -1,19 +1,21 @@
 """The kernels' increments, against scoring whole partitions from the definitions."""
 
-from itertools import combinations
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
+from scipy.special import xlogy
 from scipy.stats import dirichlet_multinomial, multinomial
 from sklearn.metrics import mutual_info_score
 
 from mitags.corpus.corpus import as_corpus
+from mitags.search.cells import EXACT_COUNTS
 from mitags.search.partition import Partition
-from mitags.search.recipe import HARD_FORMS, search, spelling_prior
-from mitags.search.terms import CONCENTRATION, code_pair_information, value_likelihood
+from mitags.search.recipe import HARD_FORMS, spelling_prior
+from mitags.search.restarts import search, vote
+from mitags.search.terms import CONCENTRATION, Table, Term, code_pair_information, value_likelihood
+from mitags.search.traits import word_traits
 
 WORDS = ["a", "the", "Dog", "dogs", "cats", "ran", "."]
 corpora = st.lists(st.lists(st.sampled_from(WORDS), min_size=1, max_size=9), max_size=8).map(
@@ -59,35 +61,38 @@ def test_the_value_term_is_a_dirichlet_multinomial():
     assert change == pytest.approx(likelihood(START) - likelihood(OTHER))
 
 
-@given(corpora, objectives)
-def test_a_sweep_scores_each_move_exactly(corpus, objective):
-    terms = HARD_FORMS[objective](corpus) + spelling_prior(corpus)
-    moving, codes = partition(terms, START), START.copy()
-    scores = np.empty((7, 3), np.float32)
-    moving.sweep(scores)
-    for word, code in enumerate(moving.codes):
-        if np.isfinite(scores[word]).all():
-            exact = np.array(
-                [
-                    partition(terms, np.where(np.arange(7) == word, c, codes)).score()
-                    for c in range(3)
-                ]
-            )
-            assert scores[word] - scores[word, 0] == pytest.approx(exact - exact[0], abs=1e-3)
-            assert exact[code] == pytest.approx(exact.max(), abs=1e-3)
-        codes[word] = code
-    assert moving.score() == pytest.approx(partition(terms, moving.codes).score())
+@given(corpora, objectives, st.integers(0, 6), st.permutations(START))
+def test_a_sweep_makes_the_best_move(corpus, objective, word, codes):
+    terms = HARD_FORMS[objective](corpus) + spelling_prior(corpus, word_traits(corpus))
+    moving = Partition(terms, np.array([word]))
+    moving.assign(np.array(codes))
+    moving.sweep()
+    exact = [partition(terms, np.where(np.arange(7) == word, c, codes)).score() for c in range(3)]
+    assert exact[moving.codes[word]] == pytest.approx(max(exact), abs=1e-3)
+    assert moving.score() == pytest.approx(exact[moving.codes[word]])
 
 
-@given(corpora, objectives)
-def test_merge_gains_are_exact(corpus, objective):
-    terms = HARD_FORMS[objective](corpus) + spelling_prior(corpus)
-    whole = partition(terms, START)
-    for a, b in combinations(range(3), 2):
-        merged = partition(terms, np.where(b == START, a, START))
-        assert whole.merge_gains()[a, b] == pytest.approx(merged.score() - whole.score(), abs=1e-8)
+def test_counts_beyond_the_exact_table_are_interpolated():
+    counts = np.random.default_rng(0).integers(10 * EXACT_COUNTS, size=(7, 2))
+    term = Term([Table(sparse.csr_array(counts), lambda n: xlogy(n, n))])
+    cells = np.eye(3, dtype=int)[START].T @ counts
+    assert partition([term], START).score() == pytest.approx(xlogy(cells, cells).sum(), rel=1e-8)
 
 
-@given(corpora, objectives, st.integers(1, 7))
-def test_the_search_uses_every_code(corpus, objective, k):
-    assert set(search(corpus, HARD_FORMS[objective](corpus), k, 0).argmax(1)) == set(range(k))
+def codes_of(corpus, objective, k, **settings):
+    context = HARD_FORMS[objective](corpus)
+    found = search(corpus, word_traits(corpus), context, k, seed=0, **settings)
+    return vote(found, corpus.counts, k)
+
+
+@given(corpora, objectives, st.integers(1, 7), st.integers(1, 3))
+def test_the_search_uses_every_code(corpus, objective, k, restarts):
+    assert set(codes_of(corpus, objective, k, restarts=restarts)) == set(range(k))
+
+
+@pytest.mark.parametrize("objective", HARD_FORMS)
+def test_the_threads_change_nothing(objective):
+    words = np.random.default_rng(0).zipf(1.2, (1000, 12)) % 5000
+    corpus = as_corpus(words.astype(str).tolist())
+    one, two = (codes_of(corpus, objective, 9, restarts=2, threads=count) for count in (1, 2))
+    assert (one == two).all()

@@ -1,0 +1,144 @@
+"""Tags in context, pretrained vectors, extra text, a chosen k and a bounded vocabulary."""
+
+import json
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from support import run
+
+import mitags
+from mitags import Inducer, evaluate
+from mitags.codes.objectives import VARIATIONAL
+from mitags.corpus.corpus import as_corpus
+from mitags.induction import anchoring, vector_view
+from mitags.induction.gradient import Trainer
+from mitags.induction.networks import DISTANCES
+from mitags.induction.presets import PRESETS
+from mitags.models.lexicon import Lexicon, softmax
+from mitags.search.traits import word_traits
+
+
+def codes_by_word(model, text):
+    found = defaultdict(set)
+    for words, codes in zip(text, model.predict(text), strict=True):
+        for word, code in zip(words[1:], codes[1:], strict=True):  # first words are case-folded
+            found[word].add(code)
+    return found
+
+
+@pytest.fixture(scope="module")
+def ambiguous():
+    """`fish` is a noun and a verb equally often."""
+    rng = np.random.default_rng(0)
+    nouns, verbs = ["dog", "cat", "bird", "horse", "fish"], ["run", "eat", "sleep", "jump", "fish"]
+    slots = ["the", "a"], nouns, ["will", "can"], verbs, ["."]
+    return [[str(rng.choice(slot)) for slot in slots] for _ in range(1500)]
+
+
+@pytest.mark.parametrize("objective", ["mmi", "variational"])
+def test_context_tells_the_noun_from_the_verb(ambiguous, objective):
+    settings = {"k": 5, "objective": objective, "batch_size": 128}
+    Inducer(**settings).fit(ambiguous).save("run")
+    fish, dog = mitags.load("run").predict(
+        [s.split() for s in ("a fish can fish .", "a dog can run .")]
+    )
+    assert fish.tolist() == dog.tolist() and len(set(dog)) == 5
+    classes = codes_by_word(Inducer(**settings, level="type").fit(ambiguous), ambiguous)
+    assert set(map(len, classes.values())) == {1}
+
+
+def test_anchored_training_and_its_saved_tables_follow_their_formulas(tiny):
+    codes = np.arange(len(tiny.vocabulary)) % 4
+    encoders = anchoring.AnchoredEncoders(tiny, word_traits(tiny), codes, 4, "cpu")
+    trainer = Trainer(encoders, tiny, batch_size=50, learning_rate=0.05, seed=0, device="cpu")
+    trainer.settle(VARIATIONAL, "")
+    around = [tiny.neighbours(tiny.ids, distance, len(codes)) for distance in DISTANCES]
+    context = encoders.context(torch.tensor(np.stack(around, 1))).detach().numpy()
+    shares = np.bincount(codes[tiny.ids]) / len(tiny.ids)
+    ratios = context - np.log(shares)
+
+    encoders.step_words(trainer.word_gradients(VARIATIONAL))
+    stiffness = anchoring.STIFFNESS + anchoring.STIFFNESS_A_TOKEN * tiny.counts[:, None]
+    expected = encoders.anchor.numpy() + vector_view.summed_by_word(tiny, ratios) / stiffness
+    assert np.allclose(encoders.table.exp(), softmax(expected), atol=1e-4)
+
+    table = encoders.word_table()
+    model = Lexicon.build(tiny, table, None, encoders.context_scores(shares))
+    posterior = table.toarray()[tiny.ids] * np.exp(ratios)
+    assert np.allclose(
+        model.probabilities(tiny), posterior / posterior.sum(1, keepdims=True), atol=1e-4
+    )
+
+
+def test_words_beyond_the_training_sample_keep_the_searchs_code(small, monkeypatch):
+    monkeypatch.setitem(PRESETS, "default", replace(PRESETS["default"], most_tokens=200))
+    settings = {"restarts": 1, "fold_case": False}
+    before, after = (
+        np.concatenate(Inducer(epochs=n, **settings).fit(small).predict(small)) for n in (0, 2)
+    )
+    unread = small.sample(200).counts[small.ids] == 0
+    assert unread.any() and (before == after)[unread].all()
+
+
+@pytest.mark.parametrize("settings", [{}, {"level": "type"}, {"epochs": 0}, {"start": "random"}])
+def test_a_run_with_vectors_opens_and_tags_new_text(small, encoder, settings):
+    model = Inducer(vectors=encoder, layers=[1], **settings).fit(small)
+    model.save("run")
+    loaded, text = mitags.load("run"), [*small, ["Zorbs", "blick"], []]
+    assert loaded.settings_["revision"] and loaded.predict([]) == []
+    assert np.array_equal(*(np.concatenate(own.predict(text)) for own in (model, loaded)))
+    assert evaluate(loaded.predict(small), small)["many_to_one"] > 45
+    assert isinstance(loaded._fitted, vector_view.VectorModel) == (
+        model.settings_["level"] == "token"
+    )
+
+
+def test_a_round_with_vectors_is_linear_discriminant_analysis(monkeypatch):
+    monkeypatch.setattr(vector_view, "ROUNDS", 1)
+    monkeypatch.setattr(vector_view, "RIDGE", 0)
+    rng = np.random.default_rng(0)
+    codes = rng.choice(3, 500, p=[0.2, 0.3, 0.5])
+    values = rng.normal(size=(500, 4)) + rng.normal(size=(3, 4))[codes]
+    scores = vector_view.Components(None, values).co_train(np.eye(3)[codes])
+    theirs = LinearDiscriminantAnalysis(solver="lsqr").fit(values, codes).predict_proba(values)
+    assert np.allclose(softmax(scores(values)), theirs, atol=1e-4)
+
+
+def test_extra_text_is_learned_from_but_not_tagged(treebank, write):
+    extra = write("extra.txt", "the zorb sleeps .\n" * 5)
+    run("induce", treebank, "--format=conllu", "--extra-text", extra, "--epochs=0", "--out=run")
+    assert "zorb" in mitags.load("run")._fitted.vocabulary.words
+    assert "zorb" not in Path("run/clusters.tsv").read_text()
+    assert len(Path("run/tags.txt").read_text().splitlines()) == len(mitags.read_corpus(treebank))
+
+
+def test_k_is_chosen_from_the_curve_that_is_shown(treebank):
+    said = run("induce", treebank, "--k=auto", "--restarts=3", "--out=run").stdout
+    metrics = json.loads(Path("run/metrics.json").read_text())
+    curve, k = metrics["objective"]["agreement_by_k"], metrics["k"]
+    assert curve[str(k)] >= max(curve.values()) - 2.01 and f"Chose k = {k}" in said
+    assert mitags.load("run").settings_["k"] == k
+    assert Inducer(k="auto").fit([["a", "b", "c"]]).settings_["k"] == 3
+
+
+@pytest.mark.parametrize("bound", [{"min_count": 4}, {"max_types": 100}])
+def test_words_left_out_get_one_code_from_their_spelling(small, bound):
+    model = Inducer(level="type", fold_case=False, **bound).fit(small)
+    kept = min(
+        np.count_nonzero(small.counts >= bound.get("min_count", 1)), bound.get("max_types", 999)
+    )
+    assert kept < len(model._fitted.vocabulary) <= kept + 4 < len(small.vocabulary)
+    assert set(map(len, codes_by_word(model, list(small)).values())) == {1}
+    assert evaluate(model.predict(small), small)["many_to_one"] > 70
+
+
+def test_a_sample_is_whole_sentences_from_all_over():
+    corpus = as_corpus([[f"w{number}"] * (number % 3) for number in range(300)])
+    sample = list(corpus.sample(30))
+    assert all(sentence in list(corpus) and sentence for sentence in sample)
+    assert 20 <= sum(map(len, sample)) <= 60 and int(sample[-1][0][1:]) > 250
