@@ -6,7 +6,7 @@ search's code with those of words spelled alike. An ambiguous word then keeps se
 which the context encoder can choose.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -16,6 +16,7 @@ from torch import Tensor, nn
 from mitags.codes.encoders import FeatureEncoder, side_by_side
 from mitags.codes.loop import Descent, Terms, adam, set_rate
 from mitags.corpus.corpus import Corpus
+from mitags.induction.gradient import Batches
 from mitags.induction.networks import DISTANCES, Encoders
 from mitags.models.context import ContextScores
 from mitags.models.lexicon import certain
@@ -24,12 +25,15 @@ from mitags.search.traits import Traits
 SEARCH_SHARE = 0.1  # of the anchor
 # The weight on a word's KL: this much, and so much more for each of its tokens.
 STIFFNESS, STIFFNESS_A_TOKEN = 4.0, 0.3
+# A further code must account for this share of a word's tokens, and this many more.
+SECOND_USE_SHARE, SECOND_USE_TOKENS = 0.18, 3
 CONTEXT_WORDS = 500
 OWN_TRAITS = ("shape", "short ending", "ending", "long ending", "stem", "lower case")
 NEIGHBOUR_TRAITS = ("shape", "ending")
 
 _SPELLING_PASSES, _SPELLING_RATE, _SPELLING_DROPOUT = 3, 0.05, 0.3
 _LEAST_SPELLING_BATCH, _MOST_SPELLING_STEPS = 512, 40  # in a pass
+_MIXTURE_ROUNDS, _MIXTURE_SMOOTHING = 4, 0.2
 _LEAST_PROBABILITY = 2e-3  # that is worth weighing against the context
 
 
@@ -42,7 +46,7 @@ class AnchoredEncoders(Encoders):
     anchor: Tensor
     table: Tensor
     row_of: Tensor
-    stiffness: Tensor
+    counts: Tensor
     neighbour_features: Tensor
     distance_offsets: Tensor
 
@@ -61,7 +65,7 @@ class AnchoredEncoders(Encoders):
         self.register_buffer("anchor", torch.lerp(alike, found, SEARCH_SHARE).log())
         self.register_buffer("table", found.log())
         self.register_buffer("row_of", torch.from_numpy(np.cumsum(sample.counts > 0) - 1).clip(0))
-        self.register_buffer("stiffness", STIFFNESS + STIFFNESS_A_TOKEN * counts[:, None].float())
+        self.register_buffer("counts", counts[:, None].float())
 
         columns = [codes, sample.ranks.clip(max=CONTEXT_WORDS), *map(traits.get, NEIGHBOUR_TRAITS)]
         around = side_by_side([np.append(column, np.max(column) + 1) for column in columns])
@@ -77,15 +81,34 @@ class AnchoredEncoders(Encoders):
         features = self.neighbour_features[neighbours] + self.distance_offsets
         return self.context_encoder(features.flatten(1))
 
-    def step_words(self, gradients: Iterator[tuple[Tensor, Tensor]]) -> None:
+    def step_words(self, gradients: Batches) -> None:
         """The best table if the objective were linear in it: a step of mirror descent.
 
         `gradients` are batches of word ids, each with the objective's gradient by q(z|word).
         """
-        total = torch.zeros_like(self.table)
-        for words, gradient in gradients:
-            total.index_add_(0, self.row_of[words], gradient)
-        self.table.copy_(total.div_(self.stiffness).add_(self.anchor).log_softmax(1))
+        pull = self._by_word(gradients) / (STIFFNESS + STIFFNESS_A_TOKEN * self.counts)
+        self.table.copy_((self.anchor + pull).log_softmax(1))
+
+    def admit_second_uses(self, contexts: Callable[[], Batches], shares: Tensor) -> None:
+        """Give a word any code that suits many of its tokens, however ill it suits the others.
+
+        The objective asks one code to suit them all. This is EM on each word's mixture of codes.
+        `contexts` gives batches of word ids with ln p(z|context).
+        """
+        mixture = torch.lerp(self.table.exp(), shares, _MIXTURE_SMOOTHING)
+        for _ in range(_MIXTURE_ROUNDS):
+            odds = (mixture / shares).log()
+            tokens = self._by_word(
+                (words, (odds[self.row_of[words]] + context).softmax(1))
+                for words, context in contexts()
+            )
+            mixture = tokens / self.counts
+        is_common = tokens > SECOND_USE_SHARE * self.counts + SECOND_USE_TOKENS
+        self.table.copy_(self.table.maximum((mixture * is_common).log()).log_softmax(1))
+
+    def shares(self) -> Tensor:
+        """p(z)"""
+        return ((self.counts * self.table.exp()).sum(0) / self.counts.sum()).clip(min=1e-9)
 
     def best_codes(self) -> np.ndarray:
         codes = self._codes.copy()
@@ -101,14 +124,18 @@ class AnchoredEncoders(Encoders):
         rows = sparse.vstack([sparse.csr_array(table / table.sum(1, keepdims=True)), found], "csr")
         return rows[np.argsort(np.append(self._words, others))]
 
-    def context_scores(self, shares: np.ndarray) -> ContextScores:
-        """`shares` is p(z)."""
+    def context_scores(self, shares: Tensor) -> ContextScores:
         scores = self.context_encoder.scores.detach().cpu().numpy()
         scores = scores.reshape(len(DISTANCES), -1, self._k)
-        features = self.neighbour_features[:, 1:].cpu().numpy().astype(np.int32)
+        features = self.neighbour_features.cpu().numpy().astype(np.int32)
         features = np.pad(features, [(0, 1), (0, 0)], constant_values=scores.shape[1] - 1)
-        bias = -np.log(shares.clip(min=1e-9), dtype=np.float32)
-        return ContextScores(np.array(DISTANCES), features, scores, bias)
+        return ContextScores(np.array(DISTANCES), features, scores, -shares.log().cpu().numpy())
+
+    def _by_word(self, batches: Batches) -> Tensor:
+        total = torch.zeros_like(self.table)
+        for words, rows in batches:
+            total.index_add_(0, self.row_of[words], rows)
+        return total
 
 
 def _codes_by_spelling(features: Tensor, codes: Tensor, k: int) -> Tensor:

@@ -1,6 +1,7 @@
 """Gradient training of the two encoders on an objective."""
 
 from collections.abc import Callable, Iterable, Iterator
+from typing import TypeAlias
 
 import numpy as np
 import torch
@@ -13,6 +14,8 @@ from mitags.codes.objectives import Objective
 from mitags.corpus.corpus import Corpus
 from mitags.induction.networks import DISTANCES, Encoders
 from mitags.metrics.information import BITS_PER_NAT
+
+Batches: TypeAlias = Iterable[tuple[Tensor, Tensor]]  # word ids, and a row for each
 
 _READING_BATCH = 4096
 _GRADIENT_BATCH = 16_384
@@ -92,7 +95,7 @@ class Trainer:
 
         return -descent.epoch(slowing())["loss"] * BITS_PER_NAT
 
-    def word_gradients(self, objective: Objective) -> Iterator[tuple[Tensor, Tensor]]:
+    def word_gradients(self, objective: Objective) -> Batches:
         """Batches of word ids, and the gradient of the summed objective by q(z|word) at each."""
         order = self._put(self._rng.permutation(len(self._ids)))
         for tokens in order.tensor_split(-(-len(order) // _GRADIENT_BATCH)):
@@ -111,12 +114,15 @@ class Trainer:
         else:
             k = self._encoders.context(self._neighbours[:1]).shape[1]
             table, row_of = torch.eye(k, device=self._device).log(), self._put(codes)
-        chunks = (whole.split(_READING_BATCH) for whole in (self._ids, self._neighbours))
-        batches = (
-            (table[row_of[ids]], self._encoders.context(neighbours))
-            for ids, neighbours in zip(*chunks, strict=True)
-        )
+        batches = ((table[row_of[ids]], context) for ids, context in self.contexts())
         return float(objective.over(batches)) * BITS_PER_NAT
+
+    @torch.no_grad()
+    def contexts(self) -> Batches:
+        """All the tokens: their word ids, and ln p(z|context)."""
+        chunks = (whole.split(_READING_BATCH) for whole in (self._ids, self._neighbours))
+        for ids, neighbours in zip(*chunks, strict=True):
+            yield ids, self._encoders.context(neighbours)
 
     def word_probabilities(self) -> np.ndarray:
         """[word type, code]"""

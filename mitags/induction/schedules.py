@@ -69,14 +69,16 @@ class Course:
             encoders.step_words(trainer.word_gradients(self.objective))
             bits = trainer.settle(self.objective, f"Epoch {epoch} of {self.epochs}")
             curve.append(_announced(bits, epoch))
-        table, last_codes = encoders.word_table(), encoders.best_codes()
+        last_codes = encoders.best_codes()
         after, context = trainer.measure(self.objective, last_codes), None
         if in_context:
             if self.objective is not VARIATIONAL:
                 nn.init.zeros_(encoders.context_encoder.scores)
                 trainer.settle(VARIATIONAL, "Fitting the context encoder for tagging")
-            context = encoders.context_scores(self.corpus.counts @ table / len(self.corpus.ids))
-        return Trained(table, context, codes, last_codes, before, curve, after)
+            shares = encoders.shares()
+            encoders.admit_second_uses(trainer.contexts, shares)
+            context = encoders.context_scores(shares)
+        return Trained(encoders.word_table(), context, codes, last_codes, before, curve, after)
 
     @property
     def _numbers(self) -> range:

@@ -13,8 +13,8 @@ from mitags.models.model import State
 class ContextScores:
     """ln p(code | neighbours) − ln p(code), up to a constant for each token.
 
-    Every neighbour adds a row of `scores` for its likeliest code, which comes first among the
-    features with k for the sentence boundary, and one for each of its word's `features`.
+    Every neighbour adds a row of `scores` for each of its word's `features`. The first feature is
+    the code that the search gave it; for an unseen word, a guess stands in.
     """
 
     distances: np.ndarray
@@ -28,17 +28,19 @@ class ContextScores:
         tokens: np.ndarray,
         corpus: Corpus,
         rows: np.ndarray,
-        codes: np.ndarray,
+        guesses: np.ndarray,
     ) -> None:
         """Turn q(code | word) for some `tokens` into p(code | word, neighbours), in place.
 
-        `rows` and `codes` are those of every token's word, with row −1 for an unseen one.
+        `rows` is every token's row of `features`. Where that is −1, `guesses` has its code.
         """
         starts, sizes, k = choices.indptr[:-1], np.diff(choices.indptr), len(self.bias)
         totals = np.log(choices.data) + self.bias[choices.indices]
         for distance, scores in zip(self.distances.tolist(), self.scores, strict=True):
             words = corpus.neighbours(rows, distance, -2)[tokens]
-            for values in corpus.neighbours(codes, distance, k)[tokens], *self.features[words].T:
+            features = self.features[words]
+            features[words == -1, 0] = guesses[tokens[words == -1] + distance]
+            for values in features.T:
                 totals += scores.take(np.repeat(values * k, sizes) + choices.indices)
         weights = np.exp(totals - np.repeat(np.maximum.reduceat(totals, starts), sizes))
         choices.data = weights / np.repeat(np.add.reduceat(weights, starts), sizes)

@@ -68,7 +68,7 @@ def test_anchored_training_and_its_saved_tables_follow_their_formulas(tiny):
     assert np.allclose(encoders.table.exp(), softmax(expected), atol=1e-4)
 
     table = encoders.word_table()
-    model = Lexicon.build(tiny, table, None, encoders.context_scores(shares))
+    model = Lexicon.build(tiny, table, None, encoders.context_scores(torch.tensor(shares)))
     posterior = table.toarray()[tiny.ids] * np.exp(ratios)
     assert np.allclose(
         model.probabilities(tiny), posterior / posterior.sum(1, keepdims=True), atol=1e-4
