@@ -144,30 +144,23 @@ class Inducer(Tagger):
         self, corpus: Corpus, traits: Traits, components: Components | None
     ) -> tuple[np.ndarray, dict[str, Any]]:
         """Each word's code. This settles `restarts`, and a `k` of `auto`."""
-        from mitags.search import restarts
         from mitags.search.recipe import HARD_FORMS
+        from mitags.search.search import CANDIDATE_KS, Search, fine_size
 
         types, preset = len(corpus.vocabulary), PRESETS[self.preset]
-        most = restarts.CANDIDATE_KS[-1] if self.k == AUTO else self._k
+        most = CANDIDATE_KS[-1] if self.k == AUTO else self._k
         if self.restarts is None:
-            affordable = preset.search_budget // (types * restarts.fine_size(most, types))
+            affordable = preset.search_budget // (types * fine_size(most, types))
             is_quick = self.epochs == 0 and self.preset == "default"
             least = _RESTARTS_TO_COMPARE if self.k == AUTO else 1
             self.restarts = max(least, 1 if is_quick else min(affordable, preset.most_restarts))
-        found = restarts.search(
-            corpus,
-            traits,
-            HARD_FORMS[self.objective](corpus),
-            most,
-            restarts=self.restarts,
-            seed=self.seed,
-            threads=self.threads,
-            vectors=components and summed_by_word(corpus, components.values),
-        )
+        vectors = components and summed_by_word(corpus, components.values)
+        search = Search(corpus, traits, HARD_FORMS[self.objective](corpus), self.threads, vectors)
+        search.anneal(most, self.restarts, self.seed)
         details = {}
         if self.k == AUTO:
-            self.k, details["agreement_by_k"] = restarts.choose_k(found, corpus.counts)
-        return restarts.vote(found, corpus.counts, self._k), details
+            self.k, details["agreement_by_k"] = search.choose_k()
+        return search.codes(self._k), details
 
     def _descend(
         self, corpus: Corpus, traits: Traits, codes: np.ndarray | None

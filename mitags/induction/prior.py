@@ -9,7 +9,7 @@ from mitags.metrics.sequence import neighbour_information
 from mitags.models.lexicon import Lexicon, certain
 from mitags.models.model import Model, State, Training
 from mitags.models.tagger import Tagger
-from mitags.search.restarts import search, vote
+from mitags.search.search import Search
 from mitags.search.traits import word_traits
 
 
@@ -26,13 +26,13 @@ class SpellingPrior(Tagger):
         capitals = true_capitals(corpus)
         corpus = fold_openings(corpus, capitals)
         self._check_enough_types(self._k, corpus, " once first words are lower-cased")
-        traits, k = word_traits(corpus), self._k
-        found = search(corpus, traits, [], k, restarts=1, seed=self.seed, threads=self.threads)
-        codes = vote(found, corpus.counts, k)
+        search = Search(corpus, word_traits(corpus), [], self.threads)
+        search.anneal(self._k, restarts=1, seed=self.seed)
+        codes = search.codes(self._k)
         tags = corpus.per_token(codes)
         bits = neighbour_information(corpus, tags, tags)
         training = Training("class-bigram information", bits, "bits")
-        return Lexicon.build(corpus, certain(codes, k), capitals), training
+        return Lexicon.build(corpus, certain(codes, self._k), capitals), training
 
     def _restore(self, state: State) -> Model:
         return Lexicon.restore(state)

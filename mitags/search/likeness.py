@@ -15,22 +15,22 @@ from mitags.search.traits import Traits
 
 # Log-odds of being one part of speech, for a unit of each sign.
 WEIGHTS = {
-    "same neighbours on one side": 2.15,
-    "same neighbours two away": -1.5,  # a discount, since these follow from the nearer ones
-    "meet side by side": -0.85,
-    "meet two apart": -0.9,
-    "shared stems": 2.3,
-    "long ending": 13.0,
-    "shape": 1.9,
-    "category": 2.25,
-    "length": 2.45,
-    "gap in frequency": -0.3,
-    "rarest words": 2.0,
-    "size of the smaller": -1.2,
+    "same neighbours on one side": 2.7,
+    "same neighbours two away": -3.0,  # a discount, since these follow from the nearer ones
+    "meet side by side": -0.9,
+    "meet two apart": -1.05,
+    "shared stems": 2.0,
+    "long ending": 15.0,
+    "shape": 2.7,
+    "category": 1.8,
+    "length": 3.0,
+    "gap in frequency": -0.4,
+    "rarest words": 2.15,
+    "size of the smaller": -1.4,
 }
-BIAS = -15.45
+BIAS = -17.0
 # What still tells classes apart within a part of speech, when k has room for that.
-NEIGHBOURS_WEIGHT = 2.3
+NEIGHBOURS_WEIGHT = 2.7
 VECTORS_WEIGHT = 1.5
 _COMPARED_TRAITS = ("long ending", "shape", "category", "length")
 

@@ -13,7 +13,7 @@ from mitags.corpus.corpus import as_corpus
 from mitags.search.cells import EXACT_COUNTS
 from mitags.search.partition import Partition
 from mitags.search.recipe import HARD_FORMS, spelling_prior
-from mitags.search.restarts import search, vote
+from mitags.search.search import Search
 from mitags.search.terms import CONCENTRATION, Table, Term, code_pair_information, value_likelihood
 from mitags.search.traits import word_traits
 
@@ -79,10 +79,10 @@ def test_counts_beyond_the_exact_table_are_interpolated():
     assert partition([term], START).score() == pytest.approx(xlogy(cells, cells).sum(), rel=1e-8)
 
 
-def codes_of(corpus, objective, k, **settings):
-    context = HARD_FORMS[objective](corpus)
-    found = search(corpus, word_traits(corpus), context, k, seed=0, **settings)
-    return vote(found, corpus.counts, k)
+def codes_of(corpus, objective, k, restarts, threads=None):
+    search = Search(corpus, word_traits(corpus), HARD_FORMS[objective](corpus), threads)
+    search.anneal(k, restarts, seed=0)
+    return search.codes(k)
 
 
 @given(corpora, objectives, st.integers(1, 7), st.integers(1, 3))
@@ -94,5 +94,5 @@ def test_the_search_uses_every_code(corpus, objective, k, restarts):
 def test_the_threads_change_nothing(objective):
     words = np.random.default_rng(0).zipf(1.2, (1000, 12)) % 5000
     corpus = as_corpus(words.astype(str).tolist())
-    one, two = (codes_of(corpus, objective, 9, restarts=2, threads=count) for count in (1, 2))
+    one, two = (codes_of(corpus, objective, 30, restarts=2, threads=count) for count in (1, 2))
     assert (one == two).all()
