@@ -13,6 +13,9 @@ from numba import njit
 # φ is tabulated at every count up to here, then at every 2^STRIDE_BITS-th with a line in between.
 EXACT_COUNTS, STRIDE_BITS = 2**16, 8
 
+# For kernels that make no arrays. Counting references to those they read would double their time.
+without_allocation = njit(cache=True, nogil=True, _nrt=False)
+
 
 class Words(NamedTuple):
     """What each word adds to the tables, in compressed sparse rows."""
@@ -55,7 +58,7 @@ def rise(lookup: np.ndarray, base: int, n: int, count: int) -> float:
     return phi(lookup, base, n + count) - phi(lookup, base, n)
 
 
-@njit(cache=True, nogil=True)
+@without_allocation
 def fill(words: Words, tables: Tables, codes: np.ndarray) -> None:
     """Count every word into an empty table."""
     cells, steps, base, lookup = tables

@@ -7,7 +7,7 @@ depend on the words' places in the order alone, so the result is the same on any
 import numpy as np
 from numba import njit, prange
 
-from mitags.search.cells import Tables, Words, rise
+from mitags.search.cells import Tables, Words, rise, without_allocation
 
 # A block is this share of the words before it: common words move alone, rare ones in crowds.
 BLOCK_SHARE, LARGEST_BLOCK = 1 / 16, 1024
@@ -77,15 +77,12 @@ def _choose(
     wishes: np.ndarray,
 ) -> None:
     """Each word's best class, by what the score would gain if it came there from no class."""
-    cells, steps, base, lookup = tables
-    k = cells.shape[1]
+    k = tables.cells.shape[1]
     gains, around = np.empty(k, np.float32), np.empty((len(words.loops), k), np.int32)
     for place, word in enumerate(block):
         old, stay = codes[word], 0.0
         gains[:] = 0
-        for entry in range(words.starts[word], words.starts[word + 1]):
-            row, count = words.rows[entry], words.counts[entry]
-            stay += _add_row(cells, steps, base[row], lookup, row, count, old, gains)
+        stay += _add_rows(words, tables, word, old, gains)
         if len(around):
             _count_neighbours(words, codes, word, around)
             stay += _add_pairs(tables, words.loops, word, around, old, gains)
@@ -95,6 +92,16 @@ def _choose(
             gains[code] += noise[first + code]
         best = gains.argmax()
         wishes[place] = best if gains[best] > gains[old] else old
+
+
+@without_allocation
+def _add_rows(words: Words, tables: Tables, word: int, old: int, gains: np.ndarray) -> float:
+    cells, steps, base, lookup = tables
+    stay = 0.0
+    for entry in range(np.uint64(words.starts[word]), np.uint64(words.starts[word + 1])):
+        row, count = np.uint64(words.rows[entry]), words.counts[entry]
+        stay += _add_row(cells, steps, base[row], lookup, row, count, old, gains)
+    return stay
 
 
 @njit(inline="always")
@@ -119,7 +126,7 @@ def _add_row(
     return rise(lookup, base, cells[at, old] - count, count)
 
 
-@njit(inline="always")
+@without_allocation
 def _add_pairs(
     tables: Tables, loops: np.ndarray, word: int, around: np.ndarray, old: int, gains: np.ndarray
 ) -> float:
@@ -150,7 +157,7 @@ def _add_pairs(
     return stay
 
 
-@njit(inline="always")
+@without_allocation
 def _count_neighbours(words: Words, codes: np.ndarray, word: int, around: np.ndarray) -> None:
     around[:] = 0
     for direction in range(len(around)):
@@ -159,7 +166,7 @@ def _count_neighbours(words: Words, codes: np.ndarray, word: int, around: np.nda
             around[direction, codes[words.links[entry]]] += words.link_counts[entry]
 
 
-@njit(cache=True, nogil=True)
+@without_allocation
 def _shift(
     words: Words, tables: Tables, word: int, around: np.ndarray, code: int, sign: int
 ) -> None:

@@ -16,7 +16,7 @@ class Partition:
 
     def __init__(self, terms: Sequence[Term], order: np.ndarray) -> None:
         """Sweeps visit the words in `order`. Call `assign` first."""
-        tables = [table for term in terms for table in term.tables]
+        tables = _joined([table for term in terms for table in term.tables])
         pairs = [table for term in terms for table in term.pairs]
         self._words = _pack(tables, pairs)
         self._order = order.astype(np.int64)
@@ -63,6 +63,15 @@ class Partition:
 
     def _sweep(self, noise: np.ndarray, starts: np.ndarray) -> int:
         return exchange.sweep(self._words, self._tables, self.codes, self._order, noise, starts)
+
+
+def _joined(tables: Sequence[Table]) -> list[Table]:
+    """Many terms count each word once in a single row. One table can stand for all of those."""
+    sizes = [t for t in tables if t.counts.shape[1] == 1 and (t.counts.toarray() == 1).all()]
+    others = [table for table in tables if not any(table is own for own in sizes)]
+    return others + [
+        Table(first.counts, lambda n: sum(own.score(n) for own in sizes)) for first in sizes[:1]
+    ]
 
 
 def _pack(tables: Sequence[Table], pairs: Sequence[Table]) -> cells.Words:
