@@ -28,7 +28,7 @@ def main() -> None:
         text.write_text(TEXT)
     sentences = list(islice(demo.demo_sentences("dev"), 8))
     corpus = build_treebank(sentences)
-    PRESETS["default"] = replace(PRESETS["default"], sizes=Sizes(8, 4, 8, 2, 4, 4, 4, 4, 4))
+    PRESETS["default"] = replace(PRESETS["default"], sizes=Sizes(8, 4, 8, 2, 4, 4, 1, 4, 4, 4))
     for name in registry.names("method"):
         run = FOLDER / f"{name}-{registry.find('method', name).version}"
         if run.exists():

@@ -11,7 +11,7 @@ from mitags.bottleneck.views import View
 from mitags.codes.distributions import Certain, Discrete, Distribution, Gaussian
 from mitags.codes.encoders import CodeHead, GaussianHead, SentenceDropout
 
-INPUT_DROPOUT, PARSER_DROPOUT = 0.25, 0.2
+INPUT_DROPOUT, PARSER_DROPOUT = 0.35, 0.3
 
 
 class Encoder(nn.Module):

@@ -22,6 +22,7 @@ class BiaffineParser(nn.Module):
     def __init__(self, size: int, relations: int, sizes: Sizes, dropout: float) -> None:
         super().__init__()
         self._role_sizes = [sizes.arc, sizes.arc, sizes.label, sizes.label]
+        self._turning_pairs = sizes.turning_pairs
         self.root = nn.Parameter(torch.randn(size))
         # One module a layer, since cuDNN's own dropout between them cannot be replayed.
         self.layers = nn.ModuleList(
@@ -44,7 +45,10 @@ class BiaffineParser(nn.Module):
         for layer in self.layers:
             states = self.dropout(layer(states)[0])
         roles = self.roles(states).split(self._role_sizes, dim=-1)
-        arcs = self.arc(roles[0][:, 1:]) @ roles[1].mT
+        dependents, heads = (
+            turned(side, self._turning_pairs) for side in (self.arc(roles[0]), roles[1])
+        )
+        arcs = (dependents[:, 1:] @ heads.mT).float()
         itself = torch.eye(words + 1, dtype=torch.bool, device=tags.device)[1:]
         arcs = arcs.masked_fill(itself, -torch.inf).log_softmax(-1)
         return Scores(arcs, roles[2][:, 1:], roles[3])
@@ -55,8 +59,8 @@ class BiaffineParser(nn.Module):
         dependent, head = (
             nn.functional.pad(side, (0, 1), value=1.0) for side in (scores.dependents, chosen)
         )
-        halfway = torch.tensordot(dependent, self.label, dims=1)
-        return (halfway * head[..., None, :]).sum(-1).log_softmax(-1)
+        halfway = (dependent @ self.label.flatten(1)).unflatten(-1, self.label.shape[1:])
+        return (halfway * head[..., None, :]).sum(-1).float().log_softmax(-1)
 
     def surprisal(self, scores: Scores, heads: Tensor, relations: Tensor, exact: bool) -> Tensor:
         """[sentence] −log q(tree | tags). A relation of −1, unseen in training, costs nothing.
@@ -68,6 +72,18 @@ class BiaffineParser(nn.Module):
         if exact:
             arcs = arcs - log_partition(scores.arcs, (heads == 0).sum(1) > 1)
         return -arcs - _total(self.labels(scores, heads), relations)
+
+
+def turned(vectors: Tensor, pairs: int) -> Tensor:
+    """[sentence, word, size] with rotary positions (Su et al. 2021) in its first dimensions.
+
+    The product of two words' vectors then depends on how far apart they are.
+    """
+    speeds = torch.logspace(0.2, -1.5, pairs, device=vectors.device)  # radians a word
+    angles = torch.arange(vectors.shape[1], device=vectors.device)[:, None] * speeds
+    x, y, rest = vectors.split([pairs, pairs, vectors.shape[2] - 2 * pairs], dim=2)
+    cos, sin = angles.cos(), angles.sin()
+    return torch.cat([x * cos - y * sin, x * sin + y * cos, rest], dim=2)
 
 
 def _is_chosen(choices: Tensor, scores: Tensor) -> Tensor:

@@ -24,6 +24,7 @@ class Sizes:
     lstm_layers: int = 2
     arc: int = 192
     label: int = 48
+    turning_pairs: int = 0  # of the arcs' dimensions, which turn with a word's position
     # Of the builtin vectors:
     word: int = 100
     character: int = 50
@@ -49,19 +50,19 @@ class Preset:
 PRESETS = {
     "default": Preset(
         settings={
-            "epochs": 20,
+            "epochs": 28,
             "samples": 1,
-            "batch_size": 600,
+            "batch_size": 900,
             "learning_rate": 2e-3,
             "weight_decay": 0.0,
             "sample_tags": False,
         },
-        sizes=Sizes(),
-        discrete_beta=0.005,
-        gaussian_beta=0.001,
+        sizes=Sizes(label=96, turning_pairs=32),
+        discrete_beta=0.002,
+        gaussian_beta=0.0003,
         gamma_per_beta=0.0,
         temperature=lambda epoch, done: HOT * (COLD / HOT) ** min(1.0, done / 0.7),
-        rate_factor=lambda done: min(1.0, (1 - done) / 0.5),
+        rate_factor=lambda done: min(1.0, (1 - done) / 0.8),
         adam_betas=(0.9, 0.9),
         most_sentences=None,
         alternates=False,

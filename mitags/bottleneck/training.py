@@ -19,6 +19,7 @@ from mitags.codes.loop import Descent, Terms, adam, load_weights, set_rate, weig
 from mitags.corpus.batches import sentence_batches
 from mitags.corpus.corpus import Corpus
 from mitags.corpus.trees import required_trees
+from mitags.devices import prefers_bfloat16
 from mitags.errors import MitagsError
 from mitags.models.directory import replaced
 from mitags.models.model import State, nest, part
@@ -63,10 +64,10 @@ class Trainer:
             adam(group, plan.learning_rate, plan.preset.adam_betas, plan.weight_decay)
             for group in groups
         ]
+        step = torch.autocast("cpu", enabled=prefers_bfloat16(model.device))(self._terms)
         # The determinant of the exact likelihood reads values back.
         self._descents = [
-            Descent(self._terms, optimizer, CLIP, replay=not model.exact)
-            for optimizer in self._optimizers
+            Descent(step, optimizer, CLIP, replay=not model.exact) for optimizer in self._optimizers
         ]
         self.curves: list[dict[str, float]] = []
         self._best: State = {}
