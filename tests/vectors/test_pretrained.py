@@ -13,7 +13,10 @@ from mitags.vectors.pieces import windows, word_pieces
 from mitags.vectors.pretrained import PretrainedVectors
 
 
-def test_vectors_are_means_of_the_encoders_own_pieces(encoder):
+@pytest.mark.parametrize(("bfloat16", "tolerance"), [(False, 5e-3), (True, 5e-2)])
+def test_vectors_are_means_of_the_encoders_own_pieces(encoder, monkeypatch, bfloat16, tolerance):
+    monkeypatch.setenv("MITAGS_CACHE", "cache")
+    monkeypatch.setattr("mitags.vectors.pretrained.prefers_bfloat16", lambda device: bfloat16)
     words, model = ["a", "dog", "runs"], AutoModel.from_pretrained(encoder)
     encoded = AutoTokenizer.from_pretrained(encoder)(
         words, is_split_into_words=True, return_tensors="pt"
@@ -27,7 +30,7 @@ def test_vectors_are_means_of_the_encoders_own_pieces(encoder):
     vectors = PretrainedVectors(encoder, [2, 1])
     padded_by_a_longer_sentence = as_corpus([words, ["many", "more", "pieces"]])
     assert np.allclose(
-        vectors.tokens(padded_by_a_longer_sentence)[:3], torch.stack(expected), atol=5e-3
+        vectors.tokens(padded_by_a_longer_sentence)[:3], torch.stack(expected), atol=tolerance
     )
     assert np.allclose(vectors.types(words)[1], embedded[own[1]].mean(0), atol=1e-3)
 
