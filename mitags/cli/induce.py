@@ -10,7 +10,7 @@ from mitags.induction.presets import AUTO, LEVELS, PRESETS, STARTS
 
 
 def _count_or_auto(ctx: click.Context, option: click.Parameter, value: str | None) -> Any:
-    return value if value in (None, AUTO) else click.INT.convert(value, option, ctx)
+    return value if value in (None, AUTO) else click.INT(value, option, ctx)
 
 
 @click.command(cls=Command)

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.utils import deterministic
 
 from mitags.codes.replay import replayed
 from mitags.errors import MitagsError
@@ -109,6 +110,7 @@ def reproducibly(seed: int, device: str, threads: int | None) -> Iterator[None]:
     threads_before = torch.get_num_threads()
     strict_before = torch.get_deterministic_debug_mode()
     precision_before = torch.get_float32_matmul_precision()
+    fills_before = deterministic.fill_uninitialized_memory  # type: ignore[attr-defined]
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
     with torch.random.fork_rng([torch.cuda.current_device()] if device == "cuda" else []):
         torch.manual_seed(seed)
@@ -117,6 +119,8 @@ def reproducibly(seed: int, device: str, threads: int | None) -> Iterator[None]:
         torch.set_flush_denormal(True)
         if device == "cuda":  # the CPU kernels in use here are deterministic as they are
             torch.set_deterministic_debug_mode("warn")
+            # That mode would spend a kernel on filling each new tensor.
+            deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
             torch.set_float32_matmul_precision("high")  # TF32 products, summed in float32
         try:
             with torch.enable_grad():
@@ -126,4 +130,5 @@ def reproducibly(seed: int, device: str, threads: int | None) -> Iterator[None]:
             torch.set_num_threads(threads_before)
             if device == "cuda":
                 torch.set_deterministic_debug_mode(strict_before)
+                deterministic.fill_uninitialized_memory = fills_before  # type: ignore[attr-defined]
                 torch.set_float32_matmul_precision(precision_before)

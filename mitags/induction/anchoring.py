@@ -67,7 +67,8 @@ class AnchoredEncoders(Encoders):
         self.register_buffer("row_of", torch.from_numpy(np.cumsum(sample.counts > 0) - 1).clip(0))
         self.register_buffer("counts", counts[:, None].float())
 
-        columns = [codes, sample.ranks.clip(max=CONTEXT_WORDS), *map(traits.get, NEIGHBOUR_TRAITS)]
+        columns = [codes, sample.ranks.clip(max=CONTEXT_WORDS)]
+        columns += [traits[trait] for trait in NEIGHBOUR_TRAITS]
         around = side_by_side([np.append(column, np.max(column) + 1) for column in columns])
         size = int(around.max()) + 2  # the last value is never trained, and stands for unseen words
         self.register_buffer("neighbour_features", around)

@@ -102,7 +102,7 @@ class Inducer(Tagger):
             done = "rare ones are left out" if is_trimmed else "first words are lower-cased"
             self._check_enough_types(self._k, corpus, f" once {done}")
         source = None if self.vectors is None else self._pretrained(self.device)
-        components = source and Components.of(source, text)
+        components = Components.of(source, text) if source else None
 
         table, context, training = self._learn_codes(corpus, components)
         lexicon = Lexicon.build(corpus, table, capitals, context)
@@ -154,7 +154,7 @@ class Inducer(Tagger):
             is_quick = self.epochs == 0 and self.preset == "default"
             least = _RESTARTS_TO_COMPARE if self.k == AUTO else 1
             self.restarts = max(least, 1 if is_quick else min(affordable, preset.most_restarts))
-        vectors = components and summed_by_word(corpus, components.values)
+        vectors = summed_by_word(corpus, components.values) if components else None
         search = Search(corpus, traits, HARD_FORMS[self.objective](corpus), self.threads, vectors)
         search.anneal(most, self.restarts, self.seed)
         details = {}

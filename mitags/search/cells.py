@@ -14,7 +14,7 @@ from numba import njit
 EXACT_COUNTS, STRIDE_BITS = 2**16, 8
 
 # For kernels that make no arrays. Counting references to those they read would double their time.
-without_allocation = njit(cache=True, nogil=True, _nrt=False)
+without_allocation = njit(cache=True, nogil=True, _nrt=False)  # type: ignore[call-overload]
 
 
 class Words(NamedTuple):

@@ -46,7 +46,7 @@ def _vote(
         closeness = np.zeros((len(classes), k))
         for votes in ballots:
             centres = np.bincount(votes * k + classes, weights, k * k).reshape(k, k)
-            centres /= centres.sum(0)
+            centres = centres / centres.sum(0)
             closeness += centres[votes] - (centres**2).sum(0) / 2
         fit, chosen = weights @ closeness[np.arange(len(classes)), classes], closeness.argmax(1)
         if (chosen == classes).all() or len(np.unique(chosen)) < k:

@@ -110,7 +110,7 @@ def _add_row(
     steps: np.ndarray,
     base: int,
     lookup: np.ndarray,
-    row: int,
+    row: np.uint64,
     count: int,
     old: int,
     gains: np.ndarray,

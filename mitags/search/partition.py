@@ -69,9 +69,11 @@ def _joined(tables: Sequence[Table]) -> list[Table]:
     """Many terms count each word once in a single row. One table can stand for all of those."""
     sizes = [t for t in tables if t.counts.shape[1] == 1 and (t.counts.toarray() == 1).all()]
     others = [table for table in tables if not any(table is own for own in sizes)]
-    return others + [
-        Table(first.counts, lambda n: sum(own.score(n) for own in sizes)) for first in sizes[:1]
-    ]
+
+    def score(counts: np.ndarray) -> np.ndarray:
+        return np.sum([own.score(counts) for own in sizes], axis=0)
+
+    return others + [Table(first.counts, score) for first in sizes[:1]]
 
 
 def _pack(tables: Sequence[Table], pairs: Sequence[Table]) -> cells.Words:
