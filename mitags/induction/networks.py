@@ -1,4 +1,4 @@
-"""A preset's pair of encoders, and the default's: q(z|word) and p(z|context)."""
+"""A pair of encoders, q(z|word) and p(z|context), and the one that a random start trains."""
 
 from abc import ABC, abstractmethod
 
@@ -6,10 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mitags.codes.encoders import (
-    FeatureEncoder,
-    side_by_side,
-)
+from mitags.codes.encoders import FeatureEncoder, side_by_side
 from mitags.corpus.corpus import Corpus
 from mitags.corpus.spelling import spell
 

@@ -6,9 +6,9 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mitags.bottleneck.parser import BiaffineParser
+from mitags.bottleneck.parser import BiaffineParser, turned
 from mitags.bottleneck.presets import Sizes
-from mitags.bottleneck.trees import best_tree, log_partition
+from mitags.bottleneck.trees import best_tree, best_trees, log_partition
 
 
 def is_tree(heads):
@@ -35,6 +35,21 @@ def test_the_decoder_against_enumeration(n, seed, root_bonus, ties):
     assert (TREES[n] == heads).all(1).any()
     assert scores[range(n), heads].sum() == pytest.approx(scores[range(n), TREES[n]].sum(1).max())
     assert (scores == before).all()
+
+
+@given(st.integers(1, 9), st.integers(0, 10**6))
+def test_the_shortcut_for_batches_gives_the_decoders_trees(n, seed):
+    scores = np.random.default_rng(seed).normal(size=(20, n, n + 1))
+    scores[:10] += 3 * np.eye(n, n + 1)  # chains, whose best heads are mostly trees already
+    assert (best_trees(scores) == list(map(best_tree, scores))).all()
+
+
+def test_turned_products_depend_on_distance_alone():
+    torch.manual_seed(0)
+    one, other = (turned(torch.randn(10).expand(1, 6, 10), pairs=4)[0] for _ in range(2))
+    products = one @ other.T
+    assert torch.allclose(products[1:, 1:], products[:-1, :-1], atol=1e-5)
+    assert len(products[0].round(decimals=3).unique()) == 6
 
 
 def test_crossing_arcs_and_long_sentences():
