@@ -28,13 +28,13 @@ def main() -> None:
         text.write_text(TEXT)
     sentences = list(islice(demo.demo_sentences("dev"), 8))
     corpus = build_treebank(sentences)
-    PRESETS["default"] = replace(PRESETS["default"], sizes=Sizes(8, 4, 8, 2, 4, 4, 1, 4, 4, 4))
+    PRESETS["default"] = replace(PRESETS["default"], sizes=Sizes(24, 4, 8, 2, 4, 4, 1, 4, 4, 4))
     for name in registry.names("method"):
         run = FOLDER / f"{name}-{registry.find('method', name).version}"
         if run.exists():
             continue
         if name == Bottleneck.method:
-            parser = Bottleneck(k=4, vectors="builtin", epochs=40, learning_rate=0.02, beta=0)
+            parser = Bottleneck(k=4, vectors="builtin", epochs=150, learning_rate=0.01, beta=0)
             train_parser(parser, Splits(corpus, corpus, sentences, demo.NAME), run, report=False)
         else:
             train_run(registry.create(name, {"k": 4}), corpus, demo.NAME, run, report=False)

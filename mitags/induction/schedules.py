@@ -16,6 +16,9 @@ from mitags.induction.paper import PaperEncoders
 from mitags.models.context import ContextScores
 from mitags.search.traits import Traits
 
+# In an epoch. With fewer, p has yet to learn how common each code is, and q flees to the rare ones.
+_LEAST_ANCHORED_STEPS = 10
+
 
 @dataclass(frozen=True)
 class Trained:
@@ -44,7 +47,7 @@ class Course:
     def free(self, preset: str, codes: np.ndarray | None) -> Trained:
         """Both encoders follow the objective alone, from the search's `codes` or from nothing."""
         kind = PaperEncoders if preset == "paper" else LightEncoders
-        trainer = self._trainer(kind(self.corpus, self.k))
+        trainer = self._trainer(kind(self.corpus, self.k), self.batch_size)
         if codes is None:
             codes, before = trainer.word_probabilities().argmax(1), trainer.measure(self.objective)
         else:
@@ -59,7 +62,8 @@ class Course:
         The objective is measured on each word's likeliest code, as the search's has to be.
         """
         encoders = AnchoredEncoders(self.corpus, traits, codes, self.k, self.device)
-        trainer, curve = self._trainer(encoders), []
+        size = min(self.batch_size, max(2, len(self.corpus.ids) // _LEAST_ANCHORED_STEPS))
+        trainer, curve = self._trainer(encoders, size), []
         # With q held still, `variational` is the cross-entropy that gives p true probabilities.
         trainer.settle(VARIATIONAL, "Starting the context encoder")
         if self.objective is not VARIATIONAL:
@@ -84,11 +88,11 @@ class Course:
     def _numbers(self) -> range:
         return range(1, self.epochs + 1)
 
-    def _trainer(self, encoders: Encoders) -> Trainer:
+    def _trainer(self, encoders: Encoders, batch_size: int) -> Trainer:
         return Trainer(
             encoders,
             self.corpus,
-            batch_size=self.batch_size,
+            batch_size=batch_size,
             learning_rate=self.learning_rate,
             seed=self.seed,
             device=self.device,

@@ -9,7 +9,8 @@ import tracemalloc
 from pathlib import Path
 
 import pytest
-from support import conllu, run
+import torch
+from support import conllu, refused, run
 
 from mitags import load, read_corpus
 from mitags.corpus.reading import Reader
@@ -93,3 +94,19 @@ def test_a_slow_writer_gets_each_answer_and_may_stop_reading(command, sentence, 
         assert process.wait(PATIENCE_SECONDS) == 0
         assert not process.stderr.read()
     assert answers.decode() == run(command, model, "-", input=sentence * 2).stdout
+
+
+@pytest.mark.parametrize(
+    ("error", "message"),
+    [
+        (torch.OutOfMemoryError("CUDA out of memory."), "The GPU is out of memory"),
+        (MemoryError(), "Out of memory"),
+    ],
+)
+@pytest.mark.parametrize("command", [["induce"], ["vib", "--vectors=builtin"]])
+def test_running_out_of_memory_names_a_flag(command, error, message, treebank, monkeypatch):
+    def fail(*_):
+        raise error
+
+    monkeypatch.setattr("mitags.codes.loop._update", fail)
+    assert f"{message}. Lower --batch-size" in refused(*command, treebank, "--out=run")

@@ -137,6 +137,12 @@ def test_words_left_out_get_one_code_from_their_spelling(small, bound):
     assert evaluate(model.predict(small), small)["many_to_one"] > 70
 
 
+def test_training_does_not_undo_the_search_on_a_text_smaller_than_a_batch(small):
+    assert len(small.ids) < PRESETS["default"].batch_size
+    model = Inducer(max_types=100, fold_case=False).fit(small)
+    assert model._training.details["changed_words"] < 5
+
+
 def test_a_sample_is_whole_sentences_from_all_over():
     corpus = as_corpus([[f"w{number}"] * (number % 3) for number in range(300)])
     sample = list(corpus.sample(30))
