@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from mitags.codes.recurrence import LastStates
 from mitags.corpus.corpus import Vocabulary
 
 # Longer words are read by their two ends.
@@ -100,10 +101,16 @@ class CharacterReader(nn.Module):
 
     def _packed(self, characters: Tensor) -> Tensor:
         """The least arithmetic, which is what counts on a CPU."""
+        by_input, by_state, *biases = map(torch.stack, zip(*self.lstm.all_weights, strict=True))
+        # [direction, character, gate]: worked out once for the alphabet, not for each occurrence.
+        table = self.characters.weight @ by_input.mT + torch.add(*biases)[:, None]
         lengths = (characters >= 0).sum(1)
-        packed = nn.utils.rnn.pack_padded_sequence(characters, lengths, True, enforce_sorted=False)
-        _, (ends, _) = self.lstm(packed._replace(data=self.characters(packed.data)))
-        return torch.cat([ends[0], ends[1]], dim=1)
+        backwards = (lengths[:, None] - 1 - torch.arange(characters.shape[1])).clip(min=0)
+        rows = torch.stack([characters, characters.gather(1, backwards) + table.shape[1]], 2)
+        packed = nn.utils.rnn.pack_padded_sequence(rows, lengths, True, enforce_sorted=False)
+        inputs = nn.functional.embedding(packed.data.T, table.flatten(0, 1))
+        ends = LastStates.apply(inputs, by_state, packed.batch_sizes.tolist())
+        return torch.cat([*ends], 1)[packed.unsorted_indices]
 
     def _padded(self, characters: Tensor) -> Tensor:
         """The same in fixed shapes, which a GPU can replay.

@@ -84,7 +84,8 @@ def _update(
     *batch: Any,
 ) -> None:
     terms = step(*batch)
-    optimizer.zero_grad()
+    # On a CPU the gradients stay, so that sparse ones can be added to them.
+    optimizer.zero_grad(set_to_none=weights[0].is_cuda)
     terms["loss"].backward(inputs=weights)
     if clip:
         nn.utils.clip_grad_norm_(weights, clip)

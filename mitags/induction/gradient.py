@@ -19,7 +19,7 @@ Batches: TypeAlias = Iterable[tuple[Tensor, Tensor]]  # word ids, and a row for 
 
 _READING_BATCH = 4096
 _GRADIENT_BATCH = 16_384
-_IMITATION_BATCH = 512
+_WORD_BATCH = 512
 _MOST_IMITATION_PASSES = 30
 _FAITHFUL_SHARE = 0.999
 
@@ -64,7 +64,7 @@ class Trainer:
         descent = self._descent(word_step)
         for _ in progress.track(range(_MOST_IMITATION_PASSES), "Starting the word encoder"):
             order = self._rng.permutation(self._types)
-            descent.epoch(self._batches(order, encoders.lengths, _IMITATION_BATCH))
+            descent.epoch(self._batches(order, encoders.lengths, _WORD_BATCH))
             if np.mean(self.word_probabilities().argmax(1) == codes) >= _FAITHFUL_SHARE:
                 break
 
@@ -107,13 +107,13 @@ class Trainer:
             yield words, torch.autograd.grad(total, word)[0]
 
     @torch.no_grad()
-    def measure(self, objective: Objective, codes: np.ndarray | None = None) -> float:
-        """The objective over the whole corpus, in bits. `codes` stand in for the word encoder."""
-        if codes is None:
-            table, row_of = self._log_table(), torch.arange(self._types, device=self._device)
+    def measure(self, objective: Objective, words: np.ndarray) -> float:
+        """The objective over the whole corpus, in bits, for each word's code or probabilities."""
+        if words.ndim == 2:
+            table, row_of = self._put(words).log(), torch.arange(self._types, device=self._device)
         else:
             k = self._encoders.context(self._neighbours[:1]).shape[1]
-            table, row_of = torch.eye(k, device=self._device).log(), self._put(codes)
+            table, row_of = torch.eye(k, device=self._device).log(), self._put(words)
         batches = ((table[row_of[ids]], context) for ids, context in self.contexts())
         return float(objective.over(batches)) * BITS_PER_NAT
 
@@ -124,14 +124,11 @@ class Trainer:
         for ids, neighbours in zip(*chunks, strict=True):
             yield ids, self._encoders.context(neighbours)
 
+    @torch.no_grad()
     def word_probabilities(self) -> np.ndarray:
         """[word type, code]"""
-        return self._log_table().exp().cpu().numpy()
-
-    @torch.no_grad()
-    def _log_table(self) -> Tensor:
-        batches = self._batches(np.arange(self._types), self._encoders.lengths, _READING_BATCH)
-        return torch.cat([self._encoders.word(*batch) for batch in batches])
+        batches = self._batches(np.arange(self._types), self._encoders.lengths, _WORD_BATCH)
+        return torch.cat([self._encoders.word(*batch) for batch in batches]).exp().cpu().numpy()
 
     def _ascent(self, objective: Objective) -> Descent:
         def step(tokens: Tensor, longest: int) -> Terms:

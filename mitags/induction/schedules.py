@@ -49,11 +49,13 @@ class Course:
         kind = PaperEncoders if preset == "paper" else LightEncoders
         trainer = self._trainer(kind(self.corpus, self.k), self.batch_size)
         if codes is None:
-            codes, before = trainer.word_probabilities().argmax(1), trainer.measure(self.objective)
+            table = trainer.word_probabilities()
+            codes, before = table.argmax(1), trainer.measure(self.objective, table)
         else:
             before = trainer.start_from(codes, self.objective)
         curve = list(map(_announced, trainer.train(self.objective, self.epochs), self._numbers))
-        table, after = trainer.word_probabilities(), trainer.measure(self.objective)
+        table = trainer.word_probabilities()
+        after = trainer.measure(self.objective, table)
         return Trained(table, None, codes, table.argmax(1), before, curve, after)
 
     def anchored(self, traits: Traits, codes: np.ndarray, in_context: bool) -> Trained:

@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from support import needs_gpu
 
 from mitags.codes import loop
@@ -10,11 +12,16 @@ from mitags.codes.encoders import CharacterReader, alphabet_of, spell_out
 from mitags.models import registry
 
 
-def test_padded_words_are_read_like_packed_ones():
-    words = ["a", "walking", "dog", "x" * 60, "do"]
-    spellings = torch.from_numpy(spell_out(words, alphabet_of(words[:3])))
-    reader = CharacterReader(len(alphabet_of(words)), 6)
-    assert torch.allclose(reader._padded(spellings), reader._packed(spellings), atol=1e-6)
+@given(st.lists(st.text("abcx", min_size=1, max_size=50), min_size=1, max_size=6))
+def test_torchs_padded_lstm_and_our_packed_one_agree_with_their_gradients(words):
+    torch.manual_seed(0)
+    spellings = torch.from_numpy(spell_out(words, alphabet_of(["abc"])))
+    reader, pull = CharacterReader(3, 6), torch.randn(len(words), 12)
+    padded, packed = (
+        (ends, *torch.autograd.grad(ends, [*reader.parameters()], pull))
+        for ends in (reader._padded(spellings), reader._packed(spellings))
+    )
+    torch.testing.assert_close(padded, packed, atol=1e-5, rtol=1e-4)
 
 
 @needs_gpu

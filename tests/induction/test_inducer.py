@@ -126,6 +126,16 @@ def test_steps_never_read_a_value_back(tiny, preset, objective):
     assert reads(50) == reads(10_000) == 1
 
 
+def test_sparse_gradients_train_the_papers_model_as_dense_ones_do(tiny, monkeypatch):
+    def train():
+        model = Inducer(preset="paper", k=5, epochs=2, device="cpu").fit(tiny)
+        return np.concatenate(model.predict_proba(tiny))
+
+    sparse = train()
+    monkeypatch.setattr(PaperEncoders, "_look_up", lambda self, words: self.vectors(words))
+    assert np.allclose(sparse, train(), atol=1e-4)
+
+
 @needs_gpu
 @pytest.mark.parametrize("preset", ENCODERS)
 def test_a_gpu_epoch_synchronises_a_fixed_number_of_times(demo, preset, recwarn):
