@@ -77,13 +77,19 @@ def _joined(tables: Sequence[Table]) -> list[Table]:
 
 
 def _pack(tables: Sequence[Table], pairs: Sequence[Table]) -> cells.Words:
-    fixed = sparse.hstack([table.counts for table in tables], format="csr")
+    fixed = sparse.hstack([_narrow(table.counts) for table in tables], format="csr")
     types = fixed.shape[0]
     directions = [counts for table in pairs for counts in (table.counts, table.counts.T)]
     loops = np.array([counts.diagonal() for counts in directions], np.int32).reshape(-1, types)
     others = [sparse.triu(counts, 1) + sparse.tril(counts, -1) for counts in directions]
     links = sparse.vstack(others or [sparse.csr_array((0, types))], format="csr")
     return cells.Words(*_arrays(fixed), *_arrays(links), loops)
+
+
+def _narrow(matrix: sparse.csr_array) -> sparse.csr_array:
+    """In int32 throughout. One wide table would double the size of all that are stacked with it."""
+    arrays = matrix.data, matrix.indices, matrix.indptr
+    return sparse.csr_array(tuple(own.astype(np.int32, copy=False) for own in arrays), matrix.shape)
 
 
 def _arrays(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

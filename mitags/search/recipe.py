@@ -68,4 +68,4 @@ def spelling_prior(corpus: Corpus, traits: Traits) -> list[Term]:
 
 
 def _damp(counts: sparse.csr_array) -> sparse.csr_array:
-    return counts.power(DAMPING).rint().astype(np.int64)
+    return counts.power(DAMPING).rint().astype(np.int32)
