@@ -103,7 +103,9 @@ class CharacterReader(nn.Module):
         """The least arithmetic, which is what counts on a CPU."""
         by_input, by_state, *biases = map(torch.stack, zip(*self.lstm.all_weights, strict=True))
         # [direction, character, gate]: worked out once for the alphabet, not for each occurrence.
-        table = self.characters.weight @ by_input.mT + torch.add(*biases)[:, None]
+        table = self.characters.weight @ by_input.mT
+        for bias in biases:  # summed first, they would be given one gradient to share
+            table = table + bias[:, None]
         lengths = (characters >= 0).sum(1)
         backwards = (lengths[:, None] - 1 - torch.arange(characters.shape[1])).clip(min=0)
         rows = torch.stack([characters, characters.gather(1, backwards) + table.shape[1]], 2)

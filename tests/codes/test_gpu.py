@@ -24,6 +24,13 @@ def test_torchs_padded_lstm_and_our_packed_one_agree_with_their_gradients(words)
     torch.testing.assert_close(padded, packed, atol=1e-5, rtol=1e-4)
 
 
+def test_no_two_weights_share_the_memory_of_a_gradient():
+    reader = CharacterReader(3, 6)
+    reader._packed(torch.tensor([[1, 2]])).sum().backward()
+    places = [weight.grad.data_ptr() for weight in reader.parameters()]
+    assert len(set(places)) == len(places)
+
+
 @needs_gpu
 @pytest.mark.parametrize(
     ("method", "settings"),

@@ -46,7 +46,7 @@ AS_SAVED = {
     "padding": lambda text: (" " + text.replace("\n", " \t\n ")).encode(),
     "no last newline": lambda text: text.rstrip().encode(),
     "decomposed": lambda text: unicodedata.normalize("NFD", text).encode(),
-    "gzip": lambda text: gzip.compress(text.encode()),
+    "gzip": lambda text: gzip.compress(text.encode(), mtime=0),
     "bzip2": lambda text: bz2.compress(text.encode()),
     "xz": lambda text: lzma.compress(text.encode()),
 }
@@ -127,7 +127,7 @@ def test_other_encodings_are_named_not_guessed(write):
         ("\ufeff \n\n", "is empty"),
         (b"fine\n" * 5000 + b"caf\xe9\n", "line 5001"),
         (lzma.compress(b"a b\n" * 999)[:-20], "cut off"),
-        (gzip.compress(b"a b\n" * 999)[:-10], "cut off"),
+        (gzip.compress(b"a b\n" * 999, mtime=0)[:-10], "cut off"),
         (conllu("a b")[:-12], "line 2: found 5"),
         (conllu("a/X/2 b/X/3").rstrip(), "cut off"),
         (conllu("a") + "# sent_id = 2\n", "cut off"),

@@ -41,7 +41,8 @@ def test_the_paper_preset_is_stratoss_and_takes_either_start(small):
     assert changed["search"] < 20 < changed["random"]
 
 
-def test_the_share_of_changed_words_is_against_the_search(small):
+def test_the_share_of_changed_words_is_against_the_search(small, monkeypatch):
+    monkeypatch.setattr("mitags.induction.anchoring.STIFFNESS", 0.1)  # so that some do change
     before, after = (
         Inducer(k=30, epochs=epochs, restarts=1, level="type").fit(small) for epochs in (0, 3)
     )
