@@ -29,6 +29,22 @@ def neighbour_counts(corpus: Corpus, distance: int) -> sparse.csr_array:
     return pair_counts(pairs(), (boundary + 1, boundary + 1))
 
 
+def context_counts(corpus: Corpus, distance: int, is_context: np.ndarray) -> sparse.csr_array:
+    """[word, context word `distance` tokens on] counts. The last column is the sentence boundary.
+
+    The other neighbours are never counted, and they make up most of a large text's bigrams.
+    """
+    boundary = int(is_context.sum())
+    columns = np.where(is_context, np.cumsum(is_context, dtype=np.int32) - 1, -1)
+
+    def pairs() -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        for chunk in corpus.chunks():
+            found = chunk.neighbours(columns[chunk.ids], distance, boundary)
+            yield chunk.ids[found >= 0], found[found >= 0]
+
+    return pair_counts(pairs(), (len(columns), boundary + 1))
+
+
 def code_counts(corpus: Corpus, codes: np.ndarray, k: int) -> sparse.csr_array:
     """[word, code] counts, from each token's code."""
     pairs = ((chunk.ids, codes[span]) for span, chunk in corpus.spans())

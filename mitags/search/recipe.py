@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from mitags.corpus.corpus import Corpus
-from mitags.corpus.counting import neighbour_counts
+from mitags.corpus.counting import context_counts, neighbour_counts
 from mitags.search.terms import Term, code_pair_information, uneven_sizes, value_likelihood
 from mitags.search.traits import Traits
 
@@ -41,13 +41,12 @@ def code_context(corpus: Corpus) -> list[Term]:
 
 def word_context(corpus: Corpus) -> list[Term]:
     """`variational` with hard codes and a table as its context encoder: codes against words."""
-    context = np.append(np.flatnonzero(corpus.ranks < CONTEXT_WORDS), len(corpus.vocabulary))
-    terms = []
-    for distance, weight in WEIGHT_OF_WORDS.items():
-        pairs = neighbour_counts(corpus, distance)
-        for side in (pairs[context].T.tocsr(), pairs[:, context]):
-            terms.append(value_likelihood(_damp(side[:-1]), weight))
-    return terms
+    context = corpus.ranks < CONTEXT_WORDS
+    return [
+        value_likelihood(_damp(context_counts(corpus, side * distance, context)), weight)
+        for distance, weight in WEIGHT_OF_WORDS.items()
+        for side in (-1, 1)
+    ]
 
 
 HARD_FORMS: dict[str, Callable[[Corpus], list[Term]]] = {

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mitags.corpus.corpus import as_corpus
-from mitags.corpus.counting import neighbour_counts, pair_counts
+from mitags.corpus.counting import context_counts, neighbour_counts, pair_counts
 
 texts = st.lists(st.lists(st.sampled_from("abcd"), max_size=5), max_size=12)
 
@@ -32,6 +32,16 @@ def test_chunks_carry_their_tags_and_trees(small):
     for span, chunk in spans:
         assert np.array_equal(chunk.gold.ids, small.gold.ids[span])
         assert np.array_equal(chunk.trees.heads, small.trees.heads[span])
+
+
+@given(texts, st.integers(1, 3), st.integers(1, 9))
+def test_context_counts_are_some_of_the_neighbour_counts(text, distance, size):
+    corpus = as_corpus(text)
+    is_context, pairs = corpus.ranks % 2 == 1, neighbour_counts(corpus, distance).toarray()
+    for signed, whole in (distance, pairs), (-distance, pairs.T):
+        with chunks_of(size):
+            found = context_counts(corpus, signed, is_context).toarray()
+        assert np.array_equal(found, whole[:-1, np.append(is_context, True)])
 
 
 @given(texts, st.integers(1, 3), st.integers(1, 9))
