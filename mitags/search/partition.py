@@ -1,6 +1,7 @@
 """A division of word types into classes, and the sweeps that improve it."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
@@ -9,6 +10,7 @@ from mitags.search import cells, exchange
 from mitags.search.terms import Table, Term
 
 _NOISE_POOL = 1 << 16
+_PACKED_AT_A_TIME = 1 << 22  # cells
 
 
 class Partition:
@@ -77,25 +79,24 @@ def _joined(tables: Sequence[Table]) -> list[Table]:
 
 
 def _pack(tables: Sequence[Table], pairs: Sequence[Table]) -> cells.Words:
-    fixed = sparse.hstack([_narrow(table.counts) for table in tables], format="csr")
-    types = fixed.shape[0]
+    types = tables[0].counts.shape[0]
     directions = [counts for table in pairs for counts in (table.counts, table.counts.T)]
     loops = np.array([counts.diagonal() for counts in directions], np.int32).reshape(-1, types)
     others = [sparse.triu(counts, 1) + sparse.tril(counts, -1) for counts in directions]
     links = sparse.vstack(others or [sparse.csr_array((0, types))], format="csr")
-    return cells.Words(*_arrays(fixed), *_arrays(links), loops)
+    return cells.Words(*_arrays([table.counts for table in tables]), *_arrays([links]), loops)
 
 
-def _narrow(matrix: sparse.csr_array) -> sparse.csr_array:
-    """In int32 throughout. One wide table would double the size of all that are stacked with it."""
-    arrays = matrix.data, matrix.indices, matrix.indptr
-    return sparse.csr_array(tuple(own.astype(np.int32, copy=False) for own in arrays), matrix.shape)
+def _arrays(matrices: Sequence[sparse.csr_array]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The matrices side by side, in fixed types so that the kernels are compiled only once.
 
-
-def _arrays(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Fixed types, so that the kernels are compiled only once."""
-    return (
-        matrix.indptr.astype(np.int64),
-        matrix.indices.astype(np.int32, copy=False),
-        matrix.data.astype(np.int32, copy=False),
-    )
+    They are the largest thing in a run, and stacking them whole would copy them twice.
+    """
+    starts = np.sum([matrix.indptr for matrix in matrices], axis=0, dtype=np.int64)
+    columns, counts = np.empty((2, starts[-1]), np.int32)
+    cuts = np.searchsorted(starts, range(0, starts[-1], _PACKED_AT_A_TIME))
+    for first, last in pairwise(np.unique([*cuts, len(starts) - 1])):
+        block = sparse.hstack([matrix[first:last] for matrix in matrices], format="csr")
+        span = slice(starts[first], starts[last])
+        columns[span], counts[span] = block.indices, block.data
+    return starts, columns, counts

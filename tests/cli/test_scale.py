@@ -27,12 +27,16 @@ def shrink_every_block(monkeypatch):
         "metrics.tagging.CHUNK_TOKENS": 150,
         "models.lexicon._BLOCK_CELLS": 500,
         "models.guesser._MOST_DENSE_CELLS": 0,
+        "search.partition._PACKED_AT_A_TIME": 100,
         "experiments.runs._ROWS_AT_A_TIME": 7,
     }.items():
         monkeypatch.setattr(f"mitags.{name}", size)
 
 
-@pytest.mark.parametrize("command", [["induce", "--epochs=0"], ["baseline", "brown"]])
+@pytest.mark.parametrize(
+    "command",
+    [["induce", "--epochs=0"], ["induce", "--epochs=0", "--objective=mmi"], ["baseline", "brown"]],
+)
 def test_chunks_and_mapped_files_change_nothing(command, treebank, write, monkeypatch):
     unseen = write("unseen", "The zorbs glim a Dog .\nZorb dog\n" * 30)
 
