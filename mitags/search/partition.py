@@ -92,7 +92,7 @@ def _arrays(matrices: Sequence[sparse.csr_array]) -> tuple[np.ndarray, np.ndarra
 
     They are the largest thing in a run, and stacking them whole would copy them twice.
     """
-    starts = np.sum([matrix.indptr for matrix in matrices], axis=0, dtype=np.int64)
+    starts = np.array([matrix.indptr for matrix in matrices], np.int64).sum(0)
     columns, counts = np.empty((2, starts[-1]), np.int32)
     cuts = np.searchsorted(starts, range(0, starts[-1], _PACKED_AT_A_TIME))
     for first, last in pairwise(np.unique([*cuts, len(starts) - 1])):
