@@ -10,10 +10,10 @@ from scipy.sparse.linalg import norm, svds
 
 from mitags.codes.loop import reproducibly
 from mitags.corpus.corpus import Corpus
+from mitags.corpus.counting import pair_counts
 from mitags.corpus.spelling import spell
 from mitags.models.model import Model, State, Training
 from mitags.models.tagger import Tagger
-from mitags.search.terms import count_pairs
 
 from .chain_model import ChainModel, likelihood_record
 from .chains import Chain
@@ -56,10 +56,13 @@ def word_points(corpus: Corpus, k: int) -> np.ndarray:
     """[word, k] unit vectors: the left singular vectors of the scaled context counts."""
     types = len(corpus.vocabulary)
     sides = (corpus.neighbours(corpus.ids, side, types) for side in (-1, 1))
-    context = sparse.hstack([count_pairs(corpus.ids, side, (types, types + 1)) for side in sides])
+    context = sparse.hstack(
+        [pair_counts([(corpus.ids, side)], (types, types + 1)) for side in sides],
+        dtype=float,  # the squares in its norm would overflow int32
+    )
     values = (spell(corpus.vocabulary, feature) for feature in SPELLING)
     spelling = sparse.hstack(
-        [count_pairs(np.arange(types), ids, (types, len(names))) for ids, names in values]
+        [pair_counts([(np.arange(types), ids)], (types, len(names))) for ids, names in values]
     )
     weights = SPELLING_NORM * norm(context, axis=1) / np.sqrt(len(SPELLING))
     counts = sparse.hstack([context, spelling * weights[:, None]], format="csr")
@@ -110,7 +113,7 @@ def _parameters(corpus: Corpus, mixes: np.ndarray, device: str) -> tuple[torch.T
     emissions = emitted / emitted.sum(0).clip(min=1e-30)
     overall = counts @ emissions
     following = corpus.neighbours(corpus.ids, 1, types)
-    bigrams = count_pairs(corpus.ids, following, (types, types + 1))
+    bigrams = pair_counts([(corpus.ids, following)], (types, types + 1))
     # With uniform transitions, the two states of a bigram are independent given its words.
     first, second = (t / t.sum(1, keepdims=True) for t in (emissions * overall, emissions))
     openers = corpus.ids[corpus.neighbours(corpus.ids, -1, types) == types]

@@ -33,10 +33,6 @@ class Term:
     pairs: list[Table] = field(default_factory=list)
 
 
-def count_pairs(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
-    return sparse.csr_array((np.ones(len(rows), np.int64), (rows, columns)), shape)
-
-
 def code_pair_information(pairs: sparse.csr_array, weight: float) -> Term:
     """N · I(code; neighbour's code) up to a constant: Σ n ln n, less the same of both margins.
 
