@@ -11,12 +11,13 @@ from scipy.sparse.linalg import norm, svds
 from mitags.codes.loop import reproducibly
 from mitags.corpus.corpus import Corpus
 from mitags.corpus.counting import pair_counts
-from mitags.corpus.spelling import spell
-from mitags.models.model import Model, State, Training
+from mitags.features.spelling import spell
+from mitags.models.model import Model, Training
 from mitags.models.tagger import Tagger
+from mitags.storage.state import State
+from mitags.structures.chains import Chain
 
 from .chain_model import ChainModel, likelihood_record
-from .chains import Chain
 from .hmm import baum_welch, normalised
 
 SPELLING = ("capital", "hyphen", "digit", "ending1", "ending2", "ending3")

@@ -11,8 +11,9 @@ from mitags.corpus.corpus import Corpus
 from mitags.corpus.counting import pair_counts
 from mitags.metrics.sequence import count_information
 from mitags.models.lexicon import Lexicon
-from mitags.models.model import Model, State, Training
+from mitags.models.model import Model, Training
 from mitags.models.tagger import Tagger
+from mitags.storage.state import State
 
 from .merging import agglomerate
 

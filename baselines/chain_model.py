@@ -9,13 +9,14 @@ import torch
 from scipy.special import log_softmax
 from torch import Tensor
 
-from mitags.corpus.corpus import Corpus, Vocabulary
+from mitags.corpus.corpus import Corpus
+from mitags.corpus.vocabulary import Vocabulary
 from mitags.devices import resolve_device
 from mitags.metrics.information import BITS_PER_NAT
 from mitags.models.guesser import Guesser
-from mitags.models.model import Model, State, Tagging, Training, nest, part
-
-from .chains import Chain, Lattice, forward_backward, viterbi
+from mitags.models.model import Model, Tagging, Training
+from mitags.storage.state import State, nest, part
+from mitags.structures.chains import Chain, Lattice, forward_backward, viterbi
 
 # Viterbi holds [sentence, state, state] at once.
 _MOST_CELLS = 40_000_000

@@ -11,11 +11,12 @@ from mitags.codes.loop import load_weights, reproducibly, weights_of
 from mitags.corpus.corpus import Corpus
 from mitags.devices import resolve_device
 from mitags.errors import MitagsError, check_count
-from mitags.models.model import Model, State, Training, nest, part
+from mitags.models.model import Model, Training
 from mitags.models.tagger import Tagger
+from mitags.storage.state import State, nest, part
+from mitags.structures.chains import Chain, Lattice, log_partition
 
 from .chain_model import ChainModel, likelihood_record
-from .chains import Chain, Lattice, log_partition
 from .crf_encoders import CRFEncoder, Scorer, SpellingEncoder, VectorEncoder
 from .feature_hmm import FeatureHMM, Transitions, ascend, train_feature_hmm
 
@@ -66,9 +67,9 @@ class CRFAutoencoder(Tagger):
     method: ClassVar[str] = "crf-ae"
 
     def _resolve(self, corpus: Corpus) -> dict[str, Any]:
-        check_count("--epochs", self.epochs, 1)
+        check_count("epochs", self.epochs, 1)
         if self.layers and not self.vectors:
-            raise MitagsError("--layer needs --vectors. Name an encoder, or drop it.")
+            raise MitagsError("`layers` needs `vectors`. Name an encoder, or drop it.")
         return super()._resolve(corpus) | (self._source("cpu").settings if self.vectors else {})
 
     def _train(self, corpus: Corpus) -> tuple[Model, Training]:

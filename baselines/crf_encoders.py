@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mitags.corpus.corpus import Corpus, Vocabulary
-from mitags.corpus.spelling import FEATURES, spell
-from mitags.models.model import State
-
-from .chains import Lattice
+from mitags.corpus.corpus import Corpus
+from mitags.corpus.vocabulary import Vocabulary
+from mitags.features.spelling import FEATURES, spell
+from mitags.storage.state import State
+from mitags.structures.chains import Lattice
 
 if TYPE_CHECKING:
     from mitags.vectors.pretrained import PretrainedVectors

@@ -13,13 +13,14 @@ from mitags import progress
 from mitags.codes.encoders import side_by_side
 from mitags.codes.loop import Descent, Terms, adam, load_weights, reproducibly, weights_of
 from mitags.corpus.corpus import Corpus
-from mitags.corpus.spelling import shape, spell
 from mitags.errors import check_count
-from mitags.models.model import Model, State, Training
+from mitags.features.spelling import shape, spell
+from mitags.models.model import Model, Training
 from mitags.models.tagger import Tagger
+from mitags.storage.state import State
+from mitags.structures.chains import Chain, Lattice, log_partition
 
 from .chain_model import ChainModel, likelihood_record
-from .chains import Chain, Lattice, log_partition
 
 BATCH_TOKENS = 5000
 LEARNING_RATE, BETAS, WEIGHT_DECAY, CLIP = 0.5, (0.9, 0.9), 1e-5, 5.0
@@ -147,7 +148,7 @@ class FeatureHMM(Tagger):
     method: ClassVar[str] = "feature-hmm"
 
     def _resolve(self, corpus: Corpus) -> dict[str, Any]:
-        check_count("--epochs", self.epochs, 1)
+        check_count("epochs", self.epochs, 1)
         return super()._resolve(corpus)
 
     def _train(self, corpus: Corpus) -> tuple[Model, Training]:

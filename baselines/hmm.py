@@ -14,11 +14,12 @@ from mitags.codes.loop import reproducibly
 from mitags.codes.replay import replayed
 from mitags.corpus.corpus import Corpus
 from mitags.errors import check_count
-from mitags.models.model import Model, State, Training
+from mitags.models.model import Model, Training
 from mitags.models.tagger import Tagger
+from mitags.storage.state import State
+from mitags.structures.chains import Chain, Lattice, forward_backward
 
 from .chain_model import ChainModel, batch_tokens, likelihood_record
-from .chains import Chain, Lattice, forward_backward
 
 logger = logging.getLogger(__name__)
 
@@ -91,7 +92,7 @@ class HMM(Tagger):
     method: ClassVar[str] = "hmm"
 
     def _resolve(self, corpus: Corpus) -> dict[str, Any]:
-        check_count("--epochs", self.epochs, 1)
+        check_count("epochs", self.epochs, 1)
         return super()._resolve(corpus)
 
     def _train(self, corpus: Corpus) -> tuple[Model, Training]:

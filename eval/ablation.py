@@ -13,11 +13,11 @@ import numpy as np
 import mitags
 from mitags.cli.base import Command
 from mitags.cli.compare import matching_files
-from mitags.corpus.spelling import spell
+from mitags.features.spelling import spell
+from mitags.features.traits import Traits, word_traits
 from mitags.metrics.tagging import corpus_scores
 from mitags.report.tables import Table
 from mitags.search import likeness
-from mitags.search.traits import Traits, word_traits
 
 ROWS = (
     "One search with fixed endings, merged by neighbours",

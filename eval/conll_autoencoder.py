@@ -14,7 +14,7 @@ from recipes import recipe_options, run_table
 
 from mitags.cli.base import Command
 from mitags.cli.compare import matching_files
-from mitags.corpus.writing import code_line, without_spaces
+from mitags.formats.writing import code_line, without_spaces
 
 
 @click.command(cls=Command, help=__doc__)

@@ -12,7 +12,7 @@ from recipes import STRATOS_METHODS, pattern_in, recipe_options, run_table
 
 from mitags.cli import options
 from mitags.cli.base import Command
-from mitags.corpus.datasets import UTB_LANGUAGES
+from mitags.formats.datasets import UTB_LANGUAGES
 
 TUNING = ("de", "id", "ko", "sv")
 

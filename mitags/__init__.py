@@ -11,9 +11,9 @@ from mitags.version import __version__ as __version__
 if TYPE_CHECKING:
     from mitags.bottleneck.bottleneck import Bottleneck
     from mitags.corpus.corpus import Corpus
-    from mitags.corpus.reading import read_corpus
     from mitags.ecosystem import to_conllu, to_nltk
     from mitags.errors import MitagsError
+    from mitags.formats.reading import read_corpus
     from mitags.induction.inducer import Inducer
     from mitags.metrics.tagging import evaluate
     from mitags.models.registry import load
@@ -41,7 +41,7 @@ __getattr__, __dir__ = lazy_exports(
     Tagger="models.tagger",
     evaluate="metrics.tagging",
     load="models.registry",
-    read_corpus="corpus.reading",
+    read_corpus="formats.reading",
     to_conllu="ecosystem",
     to_nltk="ecosystem",
 )

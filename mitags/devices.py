@@ -19,8 +19,8 @@ def resolve_device(device: str) -> str:
         return "cuda"
     if device == "cuda":
         raise MitagsError(
-            f"--device cuda needs a GPU, and torch {torch.__version__} finds none. "
-            "Use --device cpu, or install a CUDA build of torch on a machine with a GPU."
+            f"`device='cuda'` needs a GPU, and torch {torch.__version__} finds none. "
+            "Use `device='cpu'`, or install a CUDA build of torch on a machine with a GPU."
         )
     return "cpu"
 

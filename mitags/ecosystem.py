@@ -5,8 +5,8 @@ from copy import deepcopy
 from typing import Any
 
 from mitags.corpus.corpus import Text, as_corpus, is_conllu_word
-from mitags.corpus.files import PathLike
-from mitags.corpus.writing import CODE_KEY
+from mitags.formats.files import PathLike
+from mitags.formats.writing import CODE_KEY
 from mitags.models.naming import Naming
 from mitags.models.tagger import Tagger
 
@@ -15,7 +15,7 @@ def to_nltk(model: Tagger, labels: PathLike | None = None) -> Any:
     """The model as an NLTK `TaggerI`. Its tags are the codes as strings, or their `labels`."""
     from nltk.tag import TaggerI
 
-    naming = model._naming(labels)
+    naming = model.naming(labels)
 
     class CodeTagger(TaggerI):
         def tag(self, tokens: Iterable[str]) -> list[tuple[str, str]]:
@@ -43,7 +43,7 @@ def to_conllu(model: Tagger, sentences: Text, labels: PathLike | None = None) ->
         words = ({"id": number, "form": form} for number, form in enumerate(sentence, 1))
         return TokenList([Token(dict.fromkeys(DEFAULT_FIELDS) | word) for word in words])
 
-    naming, copies = model._naming(labels), list(map(token_list, sentences))
+    naming, copies = model.naming(labels), list(map(token_list, sentences))
     for copy, tags in zip(copies, _tags(model, copies, naming), strict=True):
         for token, tag in zip(filter(is_conllu_word, copy), tags, strict=True):
             if naming:
@@ -55,7 +55,7 @@ def to_conllu(model: Tagger, sentences: Text, labels: PathLike | None = None) ->
 
 def _tags(model: Tagger, sentences: Text, naming: Naming | None) -> list[list[str]]:
     corpus = as_corpus(sentences)
-    codes = model._tag(corpus).codes
+    codes = model.tag(corpus).codes
     return [
         row.tolist()
         for row in corpus.split(naming.apply(corpus, codes) if naming else codes.astype(str))

@@ -6,12 +6,15 @@ from numbers import Integral, Real
 
 
 class MitagsError(ValueError):
-    """Bad input or settings. The message names the cause and the remedy."""
+    """Bad input or settings. The message names the cause and the remedy.
+
+    Errors and warnings name an argument as Python does, in backticks: `max_length`, `k=12` or
+    `device='cpu'`. The command line shows those as its flags.
+    """
 
 
-def flag(setting: str) -> str:
-    """A setting as the command line spells it."""
-    return "--layer" if setting == "layers" else "--" + setting.replace("_", "-")
+class NotTrainedError(MitagsError, AttributeError):
+    """What only a trained model has was asked of another. `hasattr` takes that for a no."""
 
 
 def check_choice(setting: str, value: object, choices: Collection[str]) -> None:
@@ -22,10 +25,10 @@ def check_choice(setting: str, value: object, choices: Collection[str]) -> None:
 def check_count(setting: str, value: object, least: int, most: int | None = None) -> None:
     if not isinstance(value, Integral) or int(value) < least or (most and int(value) > most):
         wanted = f"from {least} to {most:,}" if most else f"of at least {least}"
-        raise MitagsError(f"{setting} is {value!r}. Give a whole number {wanted}.")
+        raise MitagsError(f"`{setting}` is {value!r}. Give a whole number {wanted}.")
 
 
 def check_number(setting: str, value: object, positive: bool = False) -> None:
     if not isinstance(value, Real) or not 0 <= float(value) < math.inf or (positive and not value):
         wanted = "above 0" if positive else "of at least 0"
-        raise MitagsError(f"{setting} is {value!r}. Give a number {wanted}.")
+        raise MitagsError(f"`{setting}` is {value!r}. Give a number {wanted}.")

@@ -7,9 +7,10 @@ import click
 import numpy as np
 
 from mitags import read_corpus
-from mitags.corpus.corpus import Corpus, Vocabulary
+from mitags.corpus.corpus import Corpus
 from mitags.corpus.counting import pair_counts
-from mitags.corpus.writing import code_line, without_spaces
+from mitags.corpus.vocabulary import Vocabulary
+from mitags.formats.writing import code_line, without_spaces
 from mitags.metrics.sequence import count_information
 
 CLASSES = 100

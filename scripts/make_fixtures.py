@@ -10,13 +10,13 @@ from pathlib import Path
 from mitags import load, read_corpus
 from mitags.bottleneck.bottleneck import Bottleneck
 from mitags.bottleneck.presets import PRESETS, Sizes
-from mitags.corpus import demo
-from mitags.corpus.trees import build_treebank
-from mitags.corpus.writing import code_line
-from mitags.experiments.parsing import Splits, train_parser
-from mitags.experiments.runs import train_run
+from mitags.formats import demo
+from mitags.formats.treebanks import build_treebank
+from mitags.formats.writing import code_line
 from mitags.models import registry
-from mitags.models.storage import FORMAT_VERSION
+from mitags.runs.parsing import Splits, train_parser
+from mitags.runs.training import train_run
+from mitags.storage.saved import FORMAT_VERSION
 
 FOLDER = Path(__file__).parent.parent / "tests" / "fixtures" / f"format-{FORMAT_VERSION}"
 TEXT = "The dog follows a bird .\nZorbs will blick the quiet dax !\nShe walks near 12 rivers .\n"

@@ -12,8 +12,8 @@ import torch
 from hypothesis import settings
 from support import run
 
-from mitags.corpus.demo import demo_lines, demo_sentences
-from mitags.corpus.trees import build_treebank
+from mitags.formats.demo import demo_lines, demo_sentences
+from mitags.formats.treebanks import build_treebank
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

@@ -17,13 +17,15 @@ from mitags.bottleneck.settings import OWN_SETTINGS, check_combination, check_va
 from mitags.bottleneck.training import Plan, Trainer
 from mitags.codes.loop import load_weights, reproducibly
 from mitags.corpus.corpus import Corpus, Text, as_corpus
-from mitags.corpus.files import PathLike
-from mitags.corpus.trees import check_forms, required_trees, split_for_parsing
+from mitags.corpus.splits import required_trees, split_for_parsing
 from mitags.devices import resolve_device
 from mitags.errors import check_count
+from mitags.formats.files import PathLike
+from mitags.formats.treebanks import check_forms
 from mitags.models import registry
-from mitags.models.model import Model, State, Training, part
+from mitags.models.model import Model, Training
 from mitags.models.tagger import DEFAULT_K, Tagger
+from mitags.storage.state import State, part
 from mitags.version import __version__
 
 if TYPE_CHECKING:
@@ -76,7 +78,7 @@ class Bottleneck(Tagger):
 
     method: ClassVar[str] = "vib"
 
-    def fit(
+    def fit(  # type: ignore[override]
         self, sentences: Text, dev: Corpus | None = None, *, checkpoint: PathLike | None = None
     ) -> Self:
         """Learn from a treebank that `read_corpus` gave, and keep the epoch that is best on `dev`.
@@ -86,7 +88,7 @@ class Bottleneck(Tagger):
         """
         with progress.shown(self.verbose):
             train, dev = split_for_parsing(as_corpus(sentences), dev, self.max_length)
-            settled = self._settle(train)
+            settled = self.resolved(train)
             path = None if checkpoint is None else Path(checkpoint)
             self._adopt(settled, *settled._train(train, dev, path))
         return self
@@ -95,7 +97,7 @@ class Bottleneck(Tagger):
         """Each word's head and relation. Words count from 1, and head 0 is the root."""
         corpus = as_corpus(sentences)
         with progress.shown(self.verbose):
-            trees = self._parser.parse(corpus)
+            trees = self.parser_.parse(corpus)
         names = trees.relations.names
         return [
             [(head, names[relation]) for head, relation in arcs.tolist()]
@@ -105,38 +107,38 @@ class Bottleneck(Tagger):
     def transform(self, sentences: Text) -> list[np.ndarray]:
         """A [word, size] array per sentence: mean vectors, or discrete tags' probabilities."""
         corpus = as_corpus(sentences)
-        return corpus.split(self._parser.vectors(corpus))
+        return corpus.split(self.parser_.vectors(corpus))
 
     @property
-    def _parser(self) -> ParsingModel:
-        return cast(ParsingModel, self._fitted)
+    def parser_(self) -> ParsingModel:
+        return cast(ParsingModel, self.model_)
 
     @property
-    def _kind(self) -> str:
+    def kind(self) -> str:
         return kind_of(self.representation)
 
     def _resolve(self, corpus: Corpus) -> dict[str, Any]:
         check_combination(self.get_params())
-        preset, own = presets.PRESETS[self.preset], OWN_SETTINGS[self._kind]
+        preset, own = presets.PRESETS[self.preset], OWN_SETTINGS[self.kind]
         defaults: dict[str, Any] = dict(preset.settings)
-        if self._kind == "vib":
+        if self.kind == "vib":
             beta = preset.discrete_beta if self.dim is None else preset.gaussian_beta
             beta = beta if self.beta is None else self.beta
             defaults |= {"beta": beta, "gamma": beta * preset.gamma_per_beta}
             defaults |= {"k": DEFAULT_K} if self.dim is None else {}
         elif "dim" in own:
             defaults["dim"] = presets.DEFAULT_DIMENSIONS
-        elif self._kind == "pos":
+        elif self.kind == "pos":
             defaults["k"] = len(views.GoldTagView.names_in(corpus))
-        elif self._kind == "tags":
+        elif self.kind == "tags":
             defaults["k"] = self._source_run().token_size
         settings = self._given_or(defaults)
         check_values(self.get_params() | settings)
         if "vectors" in own and self.vectors != presets.BUILTIN:
             source = self._pretrained("cpu")
             settings |= source.settings
-            if self._kind == "pca":
-                check_count("--dim", settings["dim"], 1, source.token_size)
+            if self.kind == "pca":
+                check_count("dim", settings["dim"], 1, source.token_size)
         return settings
 
     def _train(
@@ -144,28 +146,28 @@ class Bottleneck(Tagger):
     ) -> tuple[Model, Training]:
         assert dev is not None
         with reproducibly(self.seed, self.device, self.threads):
-            trainer = self._trainer(corpus, dev)
-            trainer.run(checkpoint, self._signature(corpus, dev))
+            trainer = self.trainer(corpus, dev)
+            trainer.run(checkpoint, self.signature(corpus, dev))
             terms = trainer.model.information(dev)
         best = trainer.curves[trainer.best_epoch]
         value = -terms["tree_surprisal"]
-        if self._kind == "vib":
+        if self.kind == "vib":
             beta = best.get("beta", trainer.plan.beta)
             value -= beta * terms["prior_kl"] + trainer.plan.gamma * terms["type_kl"]
         details = {"measured_on": "dev", "epoch": trainer.best_epoch + 1, **best, **terms}
         return trainer.model, Training("vib", value, "nats a token", details, trainer.curves)
 
-    def _check_text(self, corpus: Corpus) -> None:
+    def check_text(self, corpus: Corpus) -> None:
         """Refuse what the parser could not read."""
         check_lengths(corpus)
-        if self._kind == "pos":
+        if self.kind == "pos":
             views.GoldTagView.names_in(corpus)
         else:
             check_forms(corpus)
 
-    def _trainer(self, train: Corpus, dev: Corpus) -> Trainer:
-        self._check_text(train)
-        self._check_text(dev)
+    def trainer(self, train: Corpus, dev: Corpus) -> Trainer:
+        self.check_text(train)
+        self.check_text(dev)
         preset, relations = presets.PRESETS[self.preset], Relations.of(required_trees(train))
         view = self._new_view(train, preset.sizes)
         model = self._assemble(view, relations, preset.sizes, self.device)
@@ -183,9 +185,9 @@ class Bottleneck(Tagger):
         sizes = presets.Sizes(**{name: int(size) for name, size in part("sizes", state).items()})
         view: views.View
         with torch.random.fork_rng(devices=[]):
-            if self._kind == "pos":
+            if self.kind == "pos":
                 view = views.GoldTagView(saved["tags"])
-            elif self._kind == "tags":
+            elif self.kind == "tags":
                 view = views.RunView.restore(saved, device)
             elif self.vectors == presets.BUILTIN:
                 view = views.BuiltinView(saved["words"], saved["characters"], sizes)
@@ -197,9 +199,9 @@ class Bottleneck(Tagger):
         return model
 
     def _new_view(self, train: Corpus, sizes: presets.Sizes) -> views.View:
-        if self._kind == "pos":
+        if self.kind == "pos":
             return views.GoldTagView(views.GoldTagView.names_in(train))
-        if self._kind == "tags":
+        if self.kind == "tags":
             return self._source_run()
         if self.vectors == presets.BUILTIN:
             return views.BuiltinView.fitted(train, sizes)
@@ -208,7 +210,7 @@ class Bottleneck(Tagger):
     def _assemble(
         self, view: views.View, relations: Relations, sizes: presets.Sizes, device: str
     ) -> ParsingModel:
-        network = Network(view, self._kind, self.k, self.dim, len(relations.names), sizes)
+        network = Network(view, self.kind, self.k, self.dim, len(relations.names), sizes)
         sampled, exact = bool(self.sample_tags), self.likelihood == "tree"
         return ParsingModel(network.to(device), relations, sampled, exact, self.seed, device)
 
@@ -222,9 +224,9 @@ class Bottleneck(Tagger):
         run = self.representation.removeprefix("tags:")
         return views.RunView(registry.load(run, device=self.device))
 
-    def _signature(self, *corpora: Corpus) -> str:
+    def signature(self, *corpora: Corpus) -> str:
         """Everything that the result depends on."""
-        source = self._source_run().tagger._fingerprint if self._kind == "tags" else None
+        source = self._source_run().tagger.fingerprint_ if self.kind == "tags" else None
         settings = self._portable(self.get_params())
         return json.dumps(
             [__version__, settings, source, *map(Corpus.digest, corpora)], default=int

@@ -10,17 +10,19 @@ import torch
 from torch import Tensor
 
 from mitags.bottleneck.network import Network
-from mitags.bottleneck.trees import best_trees
 from mitags.bottleneck.views import Lookup, Seen, to_device
 from mitags.codes.distributions import Discrete, Distribution
 from mitags.codes.loop import weights_of
 from mitags.corpus.batches import sentence_batches
-from mitags.corpus.corpus import Corpus, Labels, Trees, Vocabulary
-from mitags.corpus.trees import required_trees
+from mitags.corpus.corpus import Corpus, Labels, Trees
+from mitags.corpus.splits import required_trees
+from mitags.corpus.vocabulary import Vocabulary
 from mitags.errors import MitagsError
 from mitags.metrics.attachment import Attachments
 from mitags.metrics.information import entropy
-from mitags.models.model import Model, State, Tagging, nest
+from mitags.models.model import Model, Tagging
+from mitags.storage.state import State, nest
+from mitags.structures.trees import best_trees
 
 # Time and memory grow with the square of a sentence's length.
 MOST_PARSED_WORDS = 5000
@@ -51,7 +53,7 @@ def check_lengths(corpus: Corpus) -> None:
     if (longest := corpus.lengths.max(initial=0)) > MOST_PARSED_WORDS:
         raise MitagsError(
             f"A sentence has {longest:,} words, and the parser takes {MOST_PARSED_WORDS:,}. "
-            "Put one sentence on each line, or use --tokenize."
+            "Put one sentence on each line, or use `tokenize=True`."
         )
 
 

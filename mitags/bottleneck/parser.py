@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from mitags.bottleneck.presets import Sizes
-from mitags.bottleneck.trees import log_partition
 from mitags.codes.encoders import SentenceDropout
+from mitags.structures.trees import log_partition
 
 
 class Scores(NamedTuple):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from mitags.bottleneck import presets
-from mitags.errors import MitagsError, check_choice, check_count, check_number, flag
+from mitags.errors import MitagsError, check_choice, check_count, check_number
 from mitags.models.tagger import MOST_CODES
 
 _NOISE = {"beta", "gamma", "samples", "max_information", "sample_tags"}
@@ -38,14 +38,14 @@ def check_combination(settings: dict[str, Any]) -> None:
     check_choice("preset", settings["preset"], presets.PRESETS)
     check_choice("likelihood", settings["likelihood"], presets.LIKELIHOODS)
     if settings["k"] is not None and settings["dim"] is not None:
-        raise MitagsError("--k asks for discrete tags and --dim for vectors. Give only one.")
+        raise MitagsError("`k` asks for discrete tags and `dim` for vectors. Give only one.")
     for name in sorted(settings.keys() - applicable(settings).keys()):
         if settings[name] is not None:
-            raise MitagsError(f"{flag(name)} does nothing for --representation {kind}. Drop it.")
+            raise MitagsError(f"`{name}` does nothing for `representation='{kind}'`. Drop it.")
     if settings["vectors"] == presets.BUILTIN and (settings["layers"] or kind == "pca"):
         raise MitagsError(
-            "--layer and --representation pca need frozen vectors, and the builtin ones are "
-            "trained with the parser. Name a pretrained encoder with --vectors."
+            "`layers` and `representation='pca'` need frozen vectors, and the builtin ones are "
+            "trained with the parser. Name a pretrained encoder with `vectors`."
         )
 
 
@@ -54,12 +54,12 @@ def check_values(settings: dict[str, Any]) -> None:
         if value is None:
             continue
         if name in ("k", "dim"):
-            check_count(flag(name), value, 1, MOST_CODES)
+            check_count(name, value, 1, MOST_CODES)
         elif name in ("epochs", "samples", "batch_size"):
-            check_count(flag(name), value, 1)
+            check_count(name, value, 1)
         elif name in ("beta", "gamma", "weight_decay"):
-            check_number(flag(name), value)
+            check_number(name, value)
         elif name in ("learning_rate", "max_information"):
-            check_number(flag(name), value, positive=True)
+            check_number(name, value, positive=True)
     if settings["max_information"]:
-        check_number("--beta, with --max-information,", settings["beta"], positive=True)
+        check_number("beta", settings["beta"], positive=True)

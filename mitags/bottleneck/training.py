@@ -18,12 +18,11 @@ from mitags.bottleneck.views import to_device
 from mitags.codes.loop import Descent, Terms, adam, load_weights, set_rate, weights_of
 from mitags.corpus.batches import sentence_batches
 from mitags.corpus.corpus import Corpus
-from mitags.corpus.trees import required_trees
+from mitags.corpus.splits import required_trees
 from mitags.devices import prefers_bfloat16
 from mitags.errors import MitagsError
-from mitags.models.directory import replaced
-from mitags.models.model import State, nest, part
-from mitags.models.storage import pack, unpack
+from mitags.storage.directory import replaced
+from mitags.storage.state import State, nest, pack, part, unpack
 
 CLIP = 5.0
 # With no weight of its own, a KL term still trains r or s, so that it can be reported.
@@ -191,11 +190,11 @@ class Trainer:
         try:
             state = unpack(checkpoint.read_bytes())
         except SafetensorError:
-            raise MitagsError(f"{checkpoint} is damaged. Start again with --force.") from None
+            raise MitagsError(f"{checkpoint} is damaged. Start again with `force=True`.") from None
         if state["run"][0] != signature:
             raise MitagsError(
                 f"{checkpoint} comes from other settings or data. "
-                "Repeat the first command with --resume, or start again with --force."
+                "Repeat the first command with `resume=True`, or start again with `force=True`."
             )
         self.curves, self._best = json.loads(state["run"][1]), part("best", state)
         self.beta = torch.tensor(state["beta"], device=self.model.device)

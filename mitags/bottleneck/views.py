@@ -12,12 +12,13 @@ from torch import Tensor, nn
 
 from mitags.bottleneck.presets import Sizes
 from mitags.codes.encoders import CharacterReader, SentenceDropout, alphabet_of, spell_out
-from mitags.corpus.corpus import UNLABELLED, Corpus, Vocabulary
+from mitags.corpus.corpus import UNLABELLED, Corpus
+from mitags.corpus.vocabulary import Vocabulary
 from mitags.errors import MitagsError
-from mitags.models.model import State, nest, part
 from mitags.models.registry import revive
-from mitags.models.storage import Saved
 from mitags.models.tagger import Tagger
+from mitags.storage.saved import Saved
+from mitags.storage.state import State, nest, part
 
 if TYPE_CHECKING:
     from mitags.vectors.pretrained import PretrainedVectors
@@ -169,7 +170,7 @@ class GoldTagView(_OneHotView):
     def names_in(corpus: Corpus) -> list[str]:
         if corpus.gold is None:
             raise MitagsError(
-                "--representation pos parses from gold tags, and this text has none. "
+                "`representation='pos'` parses from gold tags, and this text has none. "
                 "Give tagged text, or use another representation."
             )
         return corpus.gold.names
@@ -181,7 +182,7 @@ class GoldTagView(_OneHotView):
         if 2 * np.count_nonzero(symbols < 0) > len(symbols):
             raise MitagsError(
                 f"Most of these tags are not the run's ({', '.join(self._names.words[:5])}...). "
-                "Give the --gold-column and --tag-map that it was trained with."
+                "Give the `gold_column` and `tag_map` that it was trained with."
             )
         return symbols
 
@@ -205,8 +206,9 @@ class RunView(_OneHotView):
         return cls(revive(Saved(method, version, settings, None, part("run", state)), device))
 
     def symbols(self, corpus: Corpus) -> np.ndarray:
-        return self.tagger._tag(corpus).codes
+        return self.tagger.tag(corpus).codes
 
     def description(self) -> State:
-        *about, _, state = self.tagger._saved()
-        return {"about": [json.dumps(about)], **nest("run", state)}
+        saved = self.tagger.saved()
+        about = saved.method, saved.method_version, saved.settings
+        return {"about": [json.dumps(about)], **nest("run", saved.state)}

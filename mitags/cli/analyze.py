@@ -12,8 +12,8 @@ from mitags.cli.base import Group, present, show
 from mitags.cli.vib import parser_settings, read_splits, treebank
 
 if TYPE_CHECKING:
-    from mitags.corpus.reading import Reader
     from mitags.corpus.sentence import Sentence
+    from mitags.formats.reading import Reader
     from mitags.models.tagger import Tagger
 
 _runs = click.argument("runs", nargs=-1, required=True, type=click.Path())
@@ -46,7 +46,7 @@ def analyze() -> None:
 def tradeoff(reader: "Reader", out: Path | None, quiet: bool, **settings: Any) -> None:
     """Curves of I(Y;T) and LAS against I(X;T), with one run for each point."""
     from mitags.cli.training import fresh_path
-    from mitags.experiments.tradeoff import tradeoff
+    from mitags.experiments.bottleneck.tradeoff import tradeoff
 
     out = out or fresh_path(settings["train"], "tradeoff")
     splits = read_splits(reader, quiet, settings)
@@ -75,7 +75,7 @@ def anneal(
 ) -> None:
     """The tree in which tags split as beta falls. --epochs, 2 by default, is for each beta."""
     from mitags.bottleneck.bottleneck import Bottleneck
-    from mitags.experiments.annealing import BETAS, annealing_tree
+    from mitags.experiments.bottleneck.annealing import BETAS, annealing_tree
 
     out = _folder(out, settings["train"], "anneal")
     settings["epochs"] = 2 if settings["epochs"] is None else settings["epochs"]
@@ -90,7 +90,7 @@ def anneal(
 def pos(runs: Sequence[str], reader: "Reader", out: Path | None, device: str, **files: Any) -> None:
     """How much of gold POS each run's tags keep: I(A;T)/H(A) on held-out text."""
     from mitags.corpus.corpus import build_corpus
-    from mitags.experiments.probes import pos_information
+    from mitags.experiments.bottleneck.probes import pos_information
 
     taggers, (train, test) = _load(runs, device), map(build_corpus, _read(reader, **files))
     out = _folder(out, runs, "pos")
@@ -104,7 +104,7 @@ def probe(
     runs: Sequence[str], reader: "Reader", stemmer: str, out: Path | None, device: str, **files: Any
 ) -> None:
     """How well tense, number, transitivity and the stem can be read from a tag."""
-    from mitags.experiments.probes import probe
+    from mitags.experiments.bottleneck.probes import probe
 
     taggers, (train, test) = _load(runs, device), _read(reader, **files)
     out = _folder(out, runs, "probe")
@@ -118,7 +118,7 @@ def tsne(
 ) -> None:
     """A t-SNE map of each run's tags, coloured by gold POS."""
     from mitags.corpus.corpus import build_corpus
-    from mitags.experiments.probes import tsne
+    from mitags.experiments.bottleneck.probes import tsne
 
     taggers, (test,) = _load(runs, device), _read(reader, **files)
     out = _folder(out, runs, "tsne")
@@ -133,7 +133,7 @@ def _load(runs: Sequence[str], device: str) -> "dict[str, Tagger]":
 
 
 def _read(reader: "Reader", **files: Sequence[str]) -> "list[list[Sentence]]":
-    from mitags.corpus import demo
+    from mitags.formats import demo
 
     splits = [split for split in ("train", "test") if split in files]
     if not any(files.values()):

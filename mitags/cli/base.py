@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from mitags.cli.flags import with_flags
 from mitags.errors import MitagsError
 
 if TYPE_CHECKING:
@@ -89,7 +90,7 @@ def present(table: "Table", out: Path) -> None:
 
 def write(pieces: Iterable[str], out: Path | None) -> None:
     """Data in UTF-8, to standard output as it comes, or to a file once it is complete."""
-    from mitags.models.directory import replaced
+    from mitags.storage.directory import replaced
 
     if out is None:
         sys.stdout.buffer.writelines(piece.encode() for piece in pieces)
@@ -110,4 +111,5 @@ def answered(sentences: Iterable["Sentence"]) -> Iterator["Sentence"]:
 def _printable(message: str) -> str:
     from mitags.escaping import for_terminal
 
-    return for_terminal(message)
+    context = click.get_current_context(silent=True)
+    return for_terminal(with_flags(message, context.find_root().command) if context else message)

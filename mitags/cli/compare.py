@@ -12,7 +12,7 @@ from mitags.cli import options
 from mitags.cli.base import Command, present
 
 if TYPE_CHECKING:
-    from mitags.corpus.reading import Reader
+    from mitags.formats.reading import Reader
 
 
 def matching_files(pattern: str) -> list[str]:
@@ -64,9 +64,9 @@ def compare(
     the runs that are missing.
     """
     from mitags.cli.training import fresh_path, name_of, read
-    from mitags.experiments import comparison
-    from mitags.experiments.methods import DEFAULT_METHODS, parse_methods
-    from mitags.experiments.standings import Standings
+    from mitags.experiments.compare import comparison
+    from mitags.experiments.compare.methods import DEFAULT_METHODS, parse_methods
+    from mitags.experiments.compare.standings import Standings
 
     chosen = parse_methods(methods or DEFAULT_METHODS, vary)
     files = {name_of(corpus): list(corpus)} if corpus or not named else {}

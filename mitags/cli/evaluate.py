@@ -10,7 +10,7 @@ from mitags.cli import options
 from mitags.cli.base import Command, show
 
 if TYPE_CHECKING:
-    from mitags.corpus.reading import Reader
+    from mitags.formats.reading import Reader
 
 
 @click.command("eval", cls=Command)
@@ -47,8 +47,8 @@ def evaluate(
     """
     from mitags.corpus.corpus import build_corpus
     from mitags.devices import resolve_device
-    from mitags.experiments.scoring import score
     from mitags.report.terminal import score_lines
+    from mitags.runs.scoring import score
 
     device = resolve_device(device)
     own = replace(

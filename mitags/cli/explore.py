@@ -9,7 +9,7 @@ from mitags.cli import options
 from mitags.cli.base import Command, show, write
 
 if TYPE_CHECKING:
-    from mitags.corpus.reading import Reader
+    from mitags.formats.reading import Reader
 
 
 @click.command(cls=Command)
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @click.argument("words", nargs=-1)
 def inspect(run: Path, words: tuple[str, ...]) -> None:
     """List a run's codes, or give each WORD's code, confidence and classmates."""
-    from mitags.experiments.inspecting import describe_run, describe_words
+    from mitags.runs.inspecting import describe_run, describe_words
 
     show(describe_words(run, words) if words else describe_run(run))
 
@@ -26,7 +26,7 @@ def inspect(run: Path, words: tuple[str, ...]) -> None:
 @options.run_argument
 def report(run: Path) -> None:
     """Write a run's report.html, or write it again."""
-    from mitags.experiments.runs import read_outcome, write_report
+    from mitags.runs.training import read_outcome, write_report
 
     show([f"The report is in {write_report(run, read_outcome(run))}"])
 
@@ -47,7 +47,7 @@ def label(
 
     options.check_out_file(out, force)
     tagger, corpus = load(run, device=device), build_corpus(reader.sentences(gold))
-    naming = Naming.learn(tagger._fingerprint, corpus, tagger._tag(corpus).codes)
+    naming = Naming.learn(tagger.fingerprint_, corpus, tagger.tag(corpus).codes)
     write([naming.text()], out)
     click.echo(
         f"Named {len(naming.codes)} of the {tagger.k} codes, and {len(naming.words)} words "
@@ -61,7 +61,7 @@ def label(
 @options.out_file
 def export(run: Path, out: Path | None, force: bool) -> None:
     """Write a run's word classes as mkcls does: word, tab, class."""
-    from mitags.experiments.inspecting import mkcls_lines
+    from mitags.runs.inspecting import mkcls_lines
 
     options.check_out_file(out, force)
     write(mkcls_lines(run), out)

@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 
 import click
 
+from mitags.cli.flags import flag
 from mitags.devices import DEVICES
-from mitags.errors import flag
 
 Function: TypeAlias = Callable[..., Any]
 
@@ -19,11 +19,11 @@ class Several(click.ParamType):
     name = "list"
 
     def __init__(self, kind: type) -> None:
-        self._kind = click.types.convert_type(kind)
+        self.kind = click.types.convert_type(kind)
 
     def convert(self, value: Any, param: Any, ctx: Any) -> list[Any]:
         items = value.split(",") if isinstance(value, str) else value
-        return [self._kind.convert(item, param, ctx) for item in items]
+        return [self.kind.convert(item, param, ctx) for item in items]
 
 
 def stack(*decorators: Callable[[Function], Function]) -> Callable[[Function], Function]:
@@ -70,7 +70,7 @@ def reading() -> Callable[[Function], Function]:
     def with_reader(command: Function) -> Function:
         @functools.wraps(command)
         def run(**options: Any) -> Any:
-            from mitags.corpus.reading import Reader
+            from mitags.formats.reading import Reader
 
             settings = given(**{name: options.pop(name) for name in _READING})
             return command(reader=Reader(**settings), **options)
@@ -91,7 +91,7 @@ def _on_backend(command: Function) -> Function:
             if address is not None:
                 raise click.UsageError("--address names a Ray cluster. Add --backend ray.")
             return command(**options)
-        from mitags.experiments import cluster
+        from mitags.parallel import cluster
 
         with cluster.joined(address, options["threads"]):
             return command(**options)

@@ -9,7 +9,7 @@ from mitags.cli import options
 from mitags.cli.base import Command, answered, write
 
 if TYPE_CHECKING:
-    from mitags.corpus.reading import Reader
+    from mitags.formats.reading import Reader
 
 
 @click.command(cls=Command)
@@ -22,9 +22,9 @@ def parse(
     run: Path, corpus: tuple[str, ...], reader: "Reader", out: Path | None, force: bool, device: str
 ) -> None:
     """Parse text with a run of `mitags vib`, into CoNLL-U. - is standard input."""
-    from mitags.experiments.parsing import load_parser, parse_sentences
+    from mitags.runs.parsing import load_parser, parse_sentences
 
     options.check_out_file(out, force)
     tagger = load_parser(run, device)
-    sentences = answered(reader.for_model(tagger._word_chars).sentences(corpus))
+    sentences = answered(reader.for_model(tagger.word_chars_).sentences(corpus))
     write(parse_sentences(tagger, sentences), out)

@@ -11,7 +11,7 @@ from mitags.cli.base import Command, present
 from mitags.cli.vib import parser_settings, read_splits, treebank
 
 if TYPE_CHECKING:
-    from mitags.corpus.reading import Reader
+    from mitags.formats.reading import Reader
 
 
 @click.command(cls=Command)
@@ -43,7 +43,7 @@ def sweep(
     Repeating the command with its --out does only the runs that are missing.
     """
     from mitags.cli.training import fresh_path
-    from mitags.experiments.sweep import sweep
+    from mitags.experiments.bottleneck.sweep import sweep
 
     out = out or fresh_path(settings["train"], "sweep")
     splits = read_splits(reader, quiet, settings)

@@ -9,7 +9,7 @@ from mitags.cli import options
 from mitags.cli.base import Command, answered, write
 
 if TYPE_CHECKING:
-    from mitags.corpus.reading import Reader
+    from mitags.formats.reading import Reader
 
 
 @click.command(cls=Command)
@@ -37,15 +37,15 @@ def tag(
     device: str,
 ) -> None:
     """Tag text with a trained run. - is standard input."""
-    from mitags.experiments.tagging import tagged_text, vector_file
     from mitags.models.registry import load
+    from mitags.runs.tagging import tagged_text, vector_file
 
     options.check_out_file(out, force)
     if to == "npy" and not out:
         raise click.UsageError("--to npy writes a binary file. Name it with --out.")
     tagger = load(run, device=device)
-    sentences = answered(reader.for_model(tagger._word_chars).sentences(corpus))
+    sentences = answered(reader.for_model(tagger.word_chars_).sentences(corpus))
     if to == "npy" and out:
         vector_file(tagger, sentences, out)
     else:
-        write(tagged_text(tagger, sentences, to, tagger._naming(labels)), out)
+        write(tagged_text(tagger, sentences, to, tagger.naming(labels)), out)

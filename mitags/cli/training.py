@@ -10,17 +10,17 @@ from typing import Any
 from mitags import progress
 from mitags.cli.base import show
 from mitags.cli.options import given
-from mitags.corpus import demo
 from mitags.corpus.corpus import Corpus, build_corpus
-from mitags.corpus.files import STDIN, describe
-from mitags.corpus.reading import Reader
 from mitags.devices import resolve_device
 from mitags.escaping import for_terminal
-from mitags.experiments.jobs import read_files
-from mitags.experiments.runs import Outcome, train_run
-from mitags.models.directory import check_target, partial_path
+from mitags.formats import demo
+from mitags.formats.files import STDIN, describe
+from mitags.formats.reading import Reader
 from mitags.models.registry import create
+from mitags.parallel.jobs import read_files
 from mitags.report import terminal
+from mitags.runs.training import Outcome, train_run
+from mitags.storage.directory import check_target, partial_path
 
 _CODES_SHOWN = 20
 

@@ -11,8 +11,8 @@ from mitags.cli import options
 from mitags.cli.base import Command
 
 if TYPE_CHECKING:
-    from mitags.corpus.reading import Reader
-    from mitags.experiments.parsing import Splits
+    from mitags.formats.reading import Reader
+    from mitags.runs.parsing import Splits
 
 treebank = options.stack(
     click.argument("train", nargs=-1, type=click.Path()),
@@ -53,8 +53,8 @@ parser_settings = options.stack(
 def read_splits(reader: "Reader", quiet: bool, settings: dict[str, Any]) -> "Splits":
     """Takes the treebank's files out of `settings`, and gives the demo its own defaults."""
     from mitags.bottleneck.settings import applicable
-    from mitags.corpus import demo
-    from mitags.experiments.parsing import Splits
+    from mitags.formats import demo
+    from mitags.runs.parsing import Splits
 
     train, dev, test = [settings.pop(split) for split in ("train", "dev", "test")]
     splits = Splits.read(reader, train, dev, test, settings["max_length"])
@@ -113,8 +113,8 @@ def vib(
     """
     from mitags.bottleneck.bottleneck import Bottleneck
     from mitags.cli.training import close, prepare
-    from mitags.experiments.parsing import train_parser
-    from mitags.models.directory import CHECKPOINT_FILE, partial_path
+    from mitags.runs.parsing import train_parser
+    from mitags.storage.directory import CHECKPOINT_FILE, partial_path
 
     if resume and not out:
         raise click.UsageError("--resume needs the --out of the run to continue.")

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from mitags.codes.recurrence import LastStates
-from mitags.corpus.corpus import Vocabulary
+from mitags.corpus.vocabulary import Vocabulary
 
 # Longer words are read by their two ends.
 MOST_CHARACTERS = 40

@@ -71,7 +71,7 @@ class Descent:
             steps += 1
         means = {name: float(total) / steps for name, total in self._totals.items()}
         if not math.isfinite(means["loss"]):
-            raise MitagsError("Training diverged: the loss is not finite. Lower --learning-rate.")
+            raise MitagsError("Training diverged: the loss is not finite. Lower `learning_rate`.")
         return means
 
 

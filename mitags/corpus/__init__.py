@@ -1,1 +1,1 @@
-"""Text as flat integer arrays: reading it, writing it back and describing its spelling."""
+"""A corpus in memory, and counts over it."""

@@ -3,17 +3,18 @@
 import hashlib
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count, pairwise, repeat
-from typing import Any, TypeAlias
+from numbers import Integral
+from typing import Any, TypeAlias, overload
 
 import numpy as np
 
 from mitags.corpus.columns import Column, joined
 from mitags.corpus.sentence import NO_VALUE, Sentence
-from mitags.corpus.spelling import number_values
+from mitags.corpus.vocabulary import normalise, number_values
 from mitags.errors import MitagsError
 
 UNLABELLED = -1
@@ -55,7 +56,8 @@ class Corpus:
     """Sentences of words, with gold tags where the source had them.
 
     Token `i` is `vocabulary[ids[i]]`, and sentence `s` is tokens `offsets[s]:offsets[s + 1]`.
-    `len` counts sentences; iterating gives each one as a list of words.
+    `len` counts sentences; iterating gives each one as a list of words, and so does `corpus[3]`.
+    A slice, a list of numbers or a mask gives a corpus of those sentences, with their tags.
     """
 
     ids: np.ndarray
@@ -72,6 +74,18 @@ class Corpus:
     def __iter__(self) -> Iterator[list[str]]:
         for ids in self.split(self.ids):
             yield [self.vocabulary[word] for word in ids]
+
+    @overload
+    def __getitem__(self, sentences: int) -> list[str]: ...
+    @overload
+    def __getitem__(self, sentences: slice | Sequence[int] | np.ndarray) -> "Corpus": ...
+    def __getitem__(self, sentences: Any) -> "list[str] | Corpus":
+        if isinstance(sentences, Integral):
+            at = range(len(self))[int(sentences)]
+            ids = self.ids[self.offsets[at] : self.offsets[at + 1]]
+            return [self.vocabulary[word] for word in ids]
+        chosen = np.arange(len(self))[sentences]
+        return self._taken(*_tokens_of(self.offsets[chosen], self.lengths[chosen]))
 
     def __repr__(self) -> str:
         return (
@@ -124,12 +138,15 @@ class Corpus:
 
     def select(self, wanted: np.ndarray) -> "Corpus":
         """The sentences for which `wanted` is true."""
-        tokens = np.repeat(wanted, self.lengths)
+        offsets = np.append(0, np.cumsum(self.lengths[wanted]))
+        return self._taken(np.repeat(wanted, self.lengths), offsets)
+
+    def _taken(self, tokens: np.ndarray, offsets: np.ndarray) -> "Corpus":
         words = Labels(self.ids, self.vocabulary).take(tokens)
         gold = self.gold and self.gold.take(tokens)
         return Corpus(
             words.ids,
-            np.append(0, np.cumsum(self.lengths[wanted])),
+            offsets,
             words.names,
             gold if gold and gold.names else None,
             self.trees and Trees(self.trees.heads[tokens], self.trees.relations.take(tokens)),
@@ -146,8 +163,7 @@ class Corpus:
         # The next one with any words stands in for an empty sentence.
         starts = np.unique(self.offsets[chosen].clip(max=len(self.ids) - 1))
         lengths = self.offsets[np.searchsorted(self.offsets, starts, "right")] - starts
-        offsets = np.append(0, np.cumsum(lengths))
-        at = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+        at, offsets = _tokens_of(starts, lengths)
         return Corpus(np.asarray(self.ids[at]), offsets, self.vocabulary)
 
     def digest(self) -> str:
@@ -174,27 +190,13 @@ class Corpus:
         return shifted
 
 
-class Vocabulary:
-    """The strings that a model knows, by row."""
-
-    def __init__(self, words: list[str]) -> None:
-        self.words = words
-        self._rows = dict(zip(words, range(len(words)), strict=True))
-
-    def __len__(self) -> int:
-        return len(self.words)
-
-    def find(self, words: Iterable[str]) -> np.ndarray:
-        """Each word's row, or −1 if it is unknown."""
-        return np.fromiter(map(self._rows.get, words, repeat(-1)), np.intp)
+def _tokens_of(starts: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The tokens of some sentences, and the offsets of those sentences among them."""
+    offsets = np.append(0, np.cumsum(lengths))
+    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1]), offsets
 
 
 Text: TypeAlias = Corpus | Iterable[Iterable[str]]
-
-
-def normalise(word: str) -> str:
-    """One spelling for forms that differ only in padding, byte-order marks or composition."""
-    return unicodedata.normalize("NFC", word.replace("\ufeff", "").strip()) or word
 
 
 def _are_normal(words: list[str]) -> bool:

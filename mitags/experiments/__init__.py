@@ -1,1 +1,1 @@
-"""Whole jobs: train, score and write a run; tag files; compare methods."""
+"""Many runs, and the tables that compare them."""

@@ -15,7 +15,7 @@ def open_workspace(out: Path, kind: str, force: bool) -> Path:
     is_ours = marker.is_file() and marker.read_text() == kind
     if out.exists() and not is_ours and (out.is_file() or any(out.iterdir())):
         raise MitagsError(
-            f"{out} exists and is not an experiment of this kind. Choose another --out."
+            f"{out} exists and is not an experiment of this kind. Choose another `out`."
         )
     if force:
         shutil.rmtree(out / RUNS, ignore_errors=True)

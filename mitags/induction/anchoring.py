@@ -16,11 +16,11 @@ from torch import Tensor, nn
 from mitags.codes.encoders import FeatureEncoder, side_by_side
 from mitags.codes.loop import Descent, Terms, adam, set_rate
 from mitags.corpus.corpus import Corpus
+from mitags.features.traits import Traits
 from mitags.induction.gradient import Batches
 from mitags.induction.networks import DISTANCES, Encoders
 from mitags.models.context import ContextScores
 from mitags.models.lexicon import certain
-from mitags.search.traits import Traits
 
 SEARCH_SHARE = 0.1  # of the anchor
 # The weight on a word's KL: this much, and so much more for each of its tokens.

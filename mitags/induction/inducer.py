@@ -8,11 +8,12 @@ import numpy as np
 from scipy import sparse
 
 from mitags import progress
-from mitags.corpus.casing import fold_openings, true_capitals
 from mitags.corpus.corpus import Corpus, Text, as_corpus
 from mitags.corpus.joining import join_corpora
-from mitags.corpus.trimming import trim
 from mitags.devices import resolve_device
+from mitags.features.casing import fold_openings, true_capitals
+from mitags.features.traits import Traits, word_traits
+from mitags.features.trimming import trim
 from mitags.induction import settings
 from mitags.induction.presets import AUTO, PRESETS
 from mitags.induction.vector_view import Components, VectorModel, both_views, summed_by_word
@@ -20,9 +21,9 @@ from mitags.metrics.sequence import neighbour_information
 from mitags.models import registry
 from mitags.models.context import ContextScores
 from mitags.models.lexicon import Lexicon, certain
-from mitags.models.model import Model, State, Training, part
+from mitags.models.model import Model, Training
 from mitags.models.tagger import Tagger
-from mitags.search.traits import Traits, word_traits
+from mitags.storage.state import State, part
 
 if TYPE_CHECKING:
     from mitags.vectors.pretrained import PretrainedVectors
@@ -74,7 +75,7 @@ class Inducer(Tagger):
 
     method: ClassVar[str] = "induce"
 
-    def fit(self, sentences: Text, *, extra_text: Text | None = None) -> Self:
+    def fit(self, sentences: Text, y: object = None, *, extra_text: Text | None = None) -> Self:
         """Learn from a `Corpus` or from lists of words, and from any `extra_text` as well.
 
         Gold tags are never seen.

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from mitags.codes.encoders import FeatureEncoder, side_by_side
 from mitags.corpus.corpus import Corpus
-from mitags.corpus.spelling import spell
+from mitags.features.spelling import spell
 
 DISTANCES = (-2, -1, 1, 2)
 

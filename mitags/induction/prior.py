@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from mitags.corpus.casing import fold_openings, true_capitals
 from mitags.corpus.corpus import Corpus
+from mitags.features.casing import fold_openings, true_capitals
+from mitags.features.traits import word_traits
 from mitags.metrics.sequence import neighbour_information
 from mitags.models.lexicon import Lexicon, certain
-from mitags.models.model import Model, State, Training
+from mitags.models.model import Model, Training
 from mitags.models.tagger import Tagger
 from mitags.search.search import Search
-from mitags.search.traits import word_traits
+from mitags.storage.state import State
 
 
 @dataclass(kw_only=True, eq=False)

@@ -9,12 +9,12 @@ from torch import nn
 from mitags import progress
 from mitags.codes.objectives import VARIATIONAL, Objective
 from mitags.corpus.corpus import Corpus
+from mitags.features.traits import Traits
 from mitags.induction.anchoring import AnchoredEncoders
 from mitags.induction.gradient import Trainer
 from mitags.induction.networks import Encoders, LightEncoders
 from mitags.induction.paper import PaperEncoders
 from mitags.models.context import ContextScores
-from mitags.search.traits import Traits
 
 # In an epoch. With fewer, p has yet to learn how common each code is, and q flees to the rare ones.
 _LEAST_ANCHORED_STEPS = 10

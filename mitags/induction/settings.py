@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mitags.errors import MitagsError, check_choice, check_count, check_number, flag
+from mitags.errors import MitagsError, check_choice, check_count, check_number
 from mitags.induction.presets import AUTO, LEVELS, PRESETS, STARTS
 from mitags.models import registry
 
@@ -13,7 +13,7 @@ def resolve(given: dict[str, Any]) -> dict[str, Any]:
     check_choice("preset", given["preset"], PRESETS)
     preset, start = PRESETS[given["preset"]], _start(given)
     epochs = preset.epochs[start] if given["epochs"] is None else given["epochs"]
-    check_count("--epochs", epochs, 0)
+    check_count("epochs", epochs, 0)
     in_context = epochs > 0 and (is_anchored(given["preset"], start) or bool(given["vectors"]))
     defaults = {
         "start": start,
@@ -27,8 +27,8 @@ def resolve(given: dict[str, Any]) -> dict[str, Any]:
     _check(given | settings)
     if settings["level"] == "token" and not in_context:
         raise MitagsError(
-            "--level token needs gradient training, either from the search with the default or "
-            "best preset, or with --vectors. Use --level type, or change those settings."
+            "`level='token'` needs gradient training, either from the search with the default or "
+            "best preset, or with `vectors`. Use `level='type'`, or change those settings."
         )
     return settings
 
@@ -47,10 +47,10 @@ def _start(given: dict[str, Any]) -> str:
     if start == "search" and not searchable:
         raise MitagsError(
             f"The search has no form of the objective {given['objective']}. "
-            "Use --start random, with at least one epoch."
+            "Use `start='random'`, with at least one epoch."
         )
     if start == "random" and given["epochs"] == 0:
-        raise MitagsError("--start random with --epochs 0 learns nothing. Drop one of them.")
+        raise MitagsError("`start='random'` with `epochs=0` learns nothing. Drop one of them.")
     return start
 
 
@@ -58,17 +58,19 @@ def _check(settings: dict[str, Any]) -> None:
     if not isinstance(settings["fold_case"], bool):
         raise MitagsError(f"fold-case is {settings['fold_case']!r}. Give true or false.")
     check_choice("level", settings["level"], LEVELS)
-    check_count("--batch-size", settings["batch_size"], 2)
-    check_number("--learning-rate", settings["learning_rate"], positive=True)
-    check_count("--min-count", settings["min_count"], 1)
+    check_count("batch_size", settings["batch_size"], 2)
+    check_number("learning_rate", settings["learning_rate"], positive=True)
+    check_count("min_count", settings["min_count"], 1)
     for name in ("max_types", "restarts"):
         if settings[name] is not None:
-            check_count(flag(name), settings[name], 1)
+            check_count(name, settings[name], 1)
     chooses_k = settings["k"] == AUTO
     if settings["start"] == "random" and (chooses_k or settings["restarts"]):
-        option = "--k auto" if chooses_k else "--restarts"
-        raise MitagsError(f"{option} belongs to the search. Drop it, or use --start search.")
+        option = "`k='auto'`" if chooses_k else "`restarts`"
+        raise MitagsError(f"{option} belongs to the search. Drop it, or use `start='search'`.")
     if chooses_k and settings["restarts"] == 1:
-        raise MitagsError("--k auto compares restarts. Give --restarts 2 or more.")
+        raise MitagsError("`k='auto'` compares restarts. Give `restarts=2` or more.")
     if settings["vectors"] is None and (settings["layers"] or settings["revision"]):
-        raise MitagsError("--layer and revision describe --vectors. Name an encoder, or drop them.")
+        raise MitagsError(
+            "`layers` and revision describe `vectors`. Name an encoder, or drop them."
+        )

@@ -14,7 +14,8 @@ import numpy as np
 
 from mitags.corpus.corpus import Corpus
 from mitags.models.lexicon import Lexicon, softmax
-from mitags.models.model import Model, State, Tagging, nest, part
+from mitags.models.model import Model, Tagging
+from mitags.storage.state import State, nest, part
 
 if TYPE_CHECKING:
     from mitags.vectors.pretrained import PretrainedVectors

@@ -64,7 +64,7 @@ def evaluate(
         tags, tag_lengths = _flatten(gold)
     elif gold.gold is None:
         raise MitagsError(
-            "The gold corpus has no tags. Give a tagged file, or try --gold-column or --format."
+            "The gold corpus has no tags. Give a tagged file, or try `gold_column` or `format`."
         )
     else:
         tags, tag_lengths = gold.gold.ids, gold.lengths.tolist()

@@ -1,1 +1,1 @@
-"""What every method shares: the Tagger interface, the registry and the saved format."""
+"""What every method is and gives: a tagger, its model and the names of its codes."""

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from mitags.corpus.corpus import Corpus
-from mitags.models.model import State
+from mitags.storage.state import State
 
 
 @dataclass(frozen=True)

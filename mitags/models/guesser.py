@@ -8,29 +8,17 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from mitags.corpus.corpus import Corpus, Vocabulary
+from mitags.corpus.corpus import Corpus
 from mitags.corpus.counting import code_counts
-from mitags.corpus.spelling import FEATURES, spell
-from mitags.models.model import State, nest, part
+from mitags.corpus.vocabulary import Vocabulary
+from mitags.features.spelling import FEATURES, spell
+from mitags.storage.state import State, nest, part, sparse_from, sparse_state
 
 # The clues overlap, so most count for less than naive Bayes would have it.
 SPELLING_WEIGHTS = {"shape": 1.0, "ending1": 0.3, "ending2": 0.4, "ending3": 0.6, "stem": 0.5}
 NEIGHBOUR_WEIGHTS = {-1: 0.7, 1: 0.7}
 PRIOR_COUNT = 1.0
 _MOST_DENSE_CELLS = 2**22
-
-
-def sparse_state(matrix: sparse.csr_array) -> State:
-    shape = np.array(matrix.shape)
-    return {"data": matrix.data, "indices": matrix.indices, "indptr": matrix.indptr, "shape": shape}
-
-
-def sparse_from(state: State) -> sparse.csr_array:
-    matrix = sparse.csr_array(
-        (state["data"], state["indices"], state["indptr"]), (*state["shape"],)
-    )
-    matrix.check_format()
-    return matrix
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,14 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from mitags.corpus.casing import Folding
 from mitags.corpus.columns import Column
-from mitags.corpus.corpus import Corpus, Vocabulary
+from mitags.corpus.corpus import Corpus
+from mitags.corpus.vocabulary import Vocabulary
+from mitags.features.casing import Folding
 from mitags.models.context import ContextScores
-from mitags.models.guesser import Guesser, sparse_from, sparse_state
-from mitags.models.model import Model, State, Tagging, nest, part
+from mitags.models.guesser import Guesser
+from mitags.models.model import Model, Tagging
+from mitags.storage.state import State, nest, part, sparse_from, sparse_state
 
 # Smaller probabilities are dropped, so that a model's size does not grow with k.
 _NEGLIGIBLE = 1e-5

@@ -2,13 +2,12 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mitags.corpus.corpus import Corpus
-
-State: TypeAlias = dict[str, Any]  # arrays and lists of strings, by name
+from mitags.storage.state import State
 
 
 class Tagging(NamedTuple):
@@ -58,13 +57,3 @@ class Training:
     unit: str
     details: dict[str, Any] = field(default_factory=dict)
     curves: list[dict[str, float]] = field(default_factory=list)
-
-
-def nest(prefix: str, state: State) -> State:
-    return {f"{prefix}.{name}": value for name, value in state.items()}
-
-
-def part(prefix: str, state: State) -> State:
-    """The inverse of `nest`."""
-    start = f"{prefix}."
-    return {name[len(start) :]: value for name, value in state.items() if name.startswith(start)}

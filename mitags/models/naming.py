@@ -8,11 +8,12 @@ from typing import Self
 
 import numpy as np
 
-from mitags.corpus.corpus import UNLABELLED, Corpus, normalise
-from mitags.corpus.files import PathLike, content, read_lines
+from mitags.corpus.corpus import UNLABELLED, Corpus
 from mitags.corpus.sentence import malformed
+from mitags.corpus.vocabulary import normalise
 from mitags.errors import MitagsError
 from mitags.escaping import from_spreadsheet, spreadsheet
+from mitags.formats.files import PathLike, content, read_lines
 from mitags.metrics.tagging import contingency
 
 logger = logging.getLogger(__name__)
@@ -40,7 +41,7 @@ class Naming:
         """A code takes its commonest gold tag, and a word that usually has another keeps that."""
         if corpus.gold is None:
             raise MitagsError(
-                "These sentences have no tags. Give tagged text, or try --gold-column."
+                "These sentences have no tags. Give tagged text, or try `gold_column`."
             )
         tagged, names = corpus.gold.ids != UNLABELLED, corpus.gold.names
         words, codes, tags = corpus.ids[tagged], codes[tagged], corpus.gold.ids[tagged]

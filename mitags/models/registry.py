@@ -5,11 +5,11 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
-from mitags.corpus.files import PathLike
 from mitags.devices import resolve_device
-from mitags.errors import MitagsError, check_choice, flag
-from mitags.models.storage import Saved, damaged, read_description, read_model, too_new
+from mitags.errors import MitagsError, check_choice
+from mitags.formats.files import PathLike
 from mitags.models.tagger import Tagger
+from mitags.storage.saved import Saved, damaged, read_model, too_new
 
 
 def names(kind: str) -> list[str]:
@@ -33,8 +33,8 @@ def create(name: str, settings: dict[str, Any]) -> Tagger:
     own = [setting.name for setting in fields(method)]
     for setting in settings:
         if setting not in own:
-            known = ", ".join(flag(other) for other in own if other != "verbose")
-            raise MitagsError(f"{flag(setting)} is not an option of {name}, which takes {known}.")
+            known = ", ".join(f"`{other}`" for other in own if other != "verbose")
+            raise MitagsError(f"`{setting}` is not an option of {name}, which takes {known}.")
     return method(**settings)
 
 
@@ -43,9 +43,7 @@ def load(path: PathLike, *, device: str = "auto") -> Tagger:
     if device != "auto":
         resolve_device(device)
     directory = Path(path)
-    tagger = revive(read_model(directory), device, directory)
-    tagger._saved_fingerprint = read_description(directory)["fingerprint"]
-    return tagger
+    return revive(read_model(directory), device, directory)
 
 
 def revive(saved: Saved, device: str, source: Path | str = "The inner run") -> Tagger:
@@ -53,14 +51,13 @@ def revive(saved: Saved, device: str, source: Path | str = "The inner run") -> T
     if saved.method_version > method.version:
         raise too_new(source)
     try:
-        tagger = method(**saved.settings, device=device)
-        tagger._adopt(tagger, tagger._restore(saved.state), None)
-        tagger._word_chars = saved.word_chars
+        return method.from_saved(saved, device)
     except MitagsError:
         raise
     except (KeyError, TypeError, ValueError, RuntimeError) as error:
         if "CUDA" in str(error):
             cause = str(error).partition(".")[0]
-            raise MitagsError(f"The GPU cannot take {source}: {cause}. Use --device cpu.") from None
+            raise MitagsError(
+                f"The GPU cannot take {source}: {cause}. Use `device='cpu'`."
+            ) from None
         raise damaged(source, error) from None
-    return tagger

@@ -8,13 +8,15 @@ import numpy as np
 
 from mitags import progress
 from mitags.corpus.corpus import Corpus, Text, as_corpus
-from mitags.corpus.files import PathLike
 from mitags.devices import DEVICES, resolve_device
-from mitags.errors import MitagsError, check_choice, check_count
-from mitags.models.directory import staged
-from mitags.models.model import Model, State, Tagging, Training
+from mitags.errors import MitagsError, NotTrainedError, check_choice, check_count
+from mitags.formats.files import PathLike
+from mitags.metrics.sequence import held_out_information
+from mitags.models.model import Model, Tagging, Training
 from mitags.models.naming import Naming
-from mitags.models.storage import Saved, fingerprint, pack, write_model
+from mitags.storage.directory import staged
+from mitags.storage.saved import Saved, fingerprint, write_model
+from mitags.storage.state import State, pack
 
 DEFAULT_K = 64
 MOST_CODES = 4096
@@ -45,32 +47,45 @@ class Tagger(ABC):
     method: ClassVar[str]  # its name in the entry-point group `mitags.methods`
     version: ClassVar[int] = 1  # of its saved state
 
-    def __post_init__(self) -> None:
-        self._word_chars: str | None = None
-        self._saved_fingerprint: str | None = None
+    def fit(self, sentences: Text, y: object = None) -> Self:
+        """Learn from a `Corpus` or from lists of words.
 
-    def fit(self, sentences: Text) -> Self:
-        """Learn from a `Corpus` or from lists of words. Gold tags are never seen."""
+        Gold tags are never seen. `y` is there for scikit-learn, and is ignored.
+        """
         corpus = as_corpus(sentences)
         with progress.shown(self.verbose):
-            settled = self._settle(corpus)
+            settled = self.resolved(corpus)
             self._adopt(settled, *settled._train(corpus.unlabelled()))
-        self._word_chars = corpus.word_chars
+        self.word_chars_: str | None = corpus.word_chars
         return self
 
     def predict(self, sentences: Text) -> list[np.ndarray]:
         """One array of codes per sentence."""
         corpus = as_corpus(sentences)
-        return corpus.split(self._tag(corpus).codes)
+        return corpus.split(self.tag(corpus).codes)
 
     def predict_proba(self, sentences: Text) -> list[np.ndarray]:
         """One [word, code] array of probabilities per sentence."""
         corpus = as_corpus(sentences)
-        return corpus.split(self._fitted.probabilities(corpus))
+        return corpus.split(self.model_.probabilities(corpus))
+
+    def score(self, sentences: Text, y: object = None) -> float:
+        """The bits that a code saves in predicting the next one, in these sentences.
+
+        Pairs of codes are counted in every second sentence, and scored in the others. This is what
+        scikit-learn's searches maximise by default. It reads no gold tags, and ignores `y`.
+        """
+        corpus = as_corpus(sentences)
+        if np.count_nonzero(corpus.lengths) < 2:
+            raise MitagsError("A score needs at least two sentences. Give more text.")
+        corpus = corpus[corpus.lengths > 0]
+        counted, scored = corpus[::2], corpus[1::2]
+        codes = self.tag(counted).codes, self.tag(scored).codes
+        return held_out_information(counted, codes[0], scored, codes[1], len(self.classes_))
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write a folder that `mitags.load` and `mitags tag` open. `force` replaces a run."""
-        saved = self._saved()
+        saved = self.saved()
         with staged(path, force=force) as work:
             write_model(work, saved)
 
@@ -83,6 +98,24 @@ class Tagger(ABC):
             check_choice("setting", name, self.get_params())
             setattr(self, name, value)
         return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import InputTags, Tags, TargetTags
+
+        text = InputTags(two_d_array=False, string=True)
+        return Tags("clusterer", TargetTags(required=False), input_tags=text)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A model is pickled as it is saved, without what it has opened or put on a device."""
+        return vars(self) | ({"_model": self._model.state()} if hasattr(self, "_model") else {})
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        vars(self).update(attributes)
+        if "_model" in attributes:
+            self._model = replace(self, **self.settings_)._restore(attributes["_model"])
 
     @abstractmethod
     def _train(self, corpus: Corpus) -> tuple[Model, Training]:
@@ -99,7 +132,7 @@ class Tagger(ABC):
             k, origin = len(corpus.gold.names), ", the number of gold tags"
         elif k is None:
             k, origin = DEFAULT_K, ", the default without gold tags"
-        check_count("--k", k, 1, MOST_CODES)
+        check_count("k", k, 1, MOST_CODES)
         self._check_enough_types(k, corpus)
         if origin:
             progress.say(f"Using k = {k}{origin}.")
@@ -120,16 +153,17 @@ class Tagger(ABC):
         if k > (types := len(corpus.vocabulary)):
             raise MitagsError(
                 f"k is {k}, but the corpus has only {types} word types{note}. "
-                f"Use --k {types} or less, or give more text."
+                f"Use `k={types}` or less, or give more text."
             )
 
-    def _settle(self, corpus: Corpus) -> Self:
+    def resolved(self, corpus: Corpus) -> Self:
+        """An untrained copy with the settings that `fit` would use. Bad ones are refused."""
         if not len(corpus.ids):
             raise MitagsError("The corpus is empty. Give at least one sentence with words.")
-        check_count("--seed", self.seed, 0, 2**32 - 1)
+        check_count("seed", self.seed, 0, 2**32 - 1)
         check_choice("device", self.device, DEVICES)
         if self.threads is not None:
-            check_count("--threads", self.threads, 1)
+            check_count("threads", self.threads, 1)
         settled = replace(self, **self._resolve(corpus))
         on_torch = settled._needs_torch()
         found = resolve_device(self.device) if on_torch or self.device == "cuda" else "cpu"
@@ -138,8 +172,9 @@ class Tagger(ABC):
 
     def _adopt(self, settled: Self, model: Model, training: Training | None) -> None:
         self.settings_ = settled.get_params()
-        self._model, self._training = model, training
-        self._word_chars = self._saved_fingerprint = None
+        self._model, self.training_ = model, training
+        self.word_chars_ = None
+        self._saved_fingerprint: str | None = None
 
     @property
     def _k(self) -> int:
@@ -148,29 +183,47 @@ class Tagger(ABC):
         return self.k
 
     @property
-    def _fitted(self) -> Model:
-        if not hasattr(self, "_model"):
-            raise MitagsError("This model is not trained. Call fit first, or use mitags.load.")
-        return self._model
-
-    def _tag(self, corpus: Corpus) -> Tagging:
-        with progress.shown(self.verbose):
-            return self._fitted.tag(corpus)
+    def classes_(self) -> np.ndarray:
+        """The codes, in the order of `predict_proba`'s columns."""
+        self._check_trained()
+        return np.arange(self.settings_["k"] or 0)
 
     @property
-    def _fingerprint(self) -> str:
-        """That of the file it was loaded from, or else of the file that `save` would write."""
-        return self._saved_fingerprint or fingerprint(pack(self._fitted.state()))
+    def model_(self) -> Model:
+        """What was learned. `training_` says how that went, unless the model was loaded."""
+        self._check_trained()
+        return self._model
 
-    def _naming(self, labels: PathLike | None) -> Naming | None:
+    def _check_trained(self) -> None:
+        if not hasattr(self, "_model"):
+            raise NotTrainedError("This model is not trained. Call fit first, or use mitags.load.")
+
+    def tag(self, corpus: Corpus) -> Tagging:
+        """Every token's code and confidence, as flat arrays."""
+        with progress.shown(self.verbose):
+            return self.model_.tag(corpus)
+
+    @property
+    def fingerprint_(self) -> str:
+        """That of the file it was loaded from, or else of the file that `save` would write."""
+        return self._saved_fingerprint or fingerprint(pack(self.model_.state()))
+
+    def naming(self, labels: PathLike | None) -> Naming | None:
         if labels is None:
             return None
-        return Naming.read(labels, self._fingerprint, self.settings_["k"] or 0)
+        return Naming.read(labels, self.fingerprint_, self.settings_["k"] or 0)
 
-    def _saved(self) -> Saved:
-        state = self._fitted.state()
+    @classmethod
+    def from_saved(cls, saved: Saved, device: str) -> Self:
+        tagger = cls(**saved.settings, device=device)
+        tagger._adopt(tagger, tagger._restore(saved.state), None)
+        tagger.word_chars_, tagger._saved_fingerprint = saved.word_chars, saved.fingerprint
+        return tagger
+
+    def saved(self) -> Saved:
+        state = self.model_.state()
         return Saved(
-            self.method, self.version, self._portable(self.settings_), self._word_chars, state
+            self.method, self.version, self._portable(self.settings_), self.word_chars_, state
         )
 
     @staticmethod

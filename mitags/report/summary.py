@@ -9,7 +9,7 @@ from scipy import sparse
 
 from mitags.corpus.corpus import Corpus
 from mitags.corpus.counting import code_counts, neighbour_counts
-from mitags.corpus.spelling import spell
+from mitags.features.spelling import spell
 from mitags.metrics.tagging import contingency
 from mitags.models.model import Tagging
 

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from mitags.corpus.corpus import Corpus
 from mitags.corpus.counting import neighbour_counts
-from mitags.search.traits import Traits
+from mitags.features.traits import Traits
 
 # Log-odds of being one part of speech, for a unit of each sign.
 WEIGHTS = {

@@ -7,8 +7,8 @@ from scipy import sparse
 
 from mitags.corpus.corpus import Corpus
 from mitags.corpus.counting import context_counts, neighbour_counts
+from mitags.features.traits import Traits
 from mitags.search.terms import Term, code_pair_information, uneven_sizes, value_likelihood
-from mitags.search.traits import Traits
 
 WEIGHT_OF_WORDS = {1: 2.2, 2: 0.3}  # by distance
 WEIGHT_OF_CODES = {1: 2.2, 2: 0.5}

@@ -8,13 +8,13 @@ import numpy as np
 from mitags import progress
 from mitags.corpus.corpus import Corpus
 from mitags.devices import compiled_threads
+from mitags.features.traits import Traits
 from mitags.metrics.tagging import table_scores
 from mitags.search.combining import consensus, ward
 from mitags.search.likeness import distances
 from mitags.search.partition import Partition
 from mitags.search.recipe import spelling_prior
 from mitags.search.terms import Term
-from mitags.search.traits import Traits
 
 TEMPERATURES = np.geomspace(5.5, 0.4, 10)
 MOST_SETTLING_SWEEPS, SETTLED_SHARE = 4, 0.002

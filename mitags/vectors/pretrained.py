@@ -53,7 +53,7 @@ class PretrainedVectors:
             )
         self.layers = sorted(set(layers or (max(1, depth * sixth // 6) for sixth in (2, 3, 4))))
         for layer in self.layers:
-            check_count(f"--layer for {name}", layer, 1, depth)
+            check_count("layers", layer, 1, depth)
         self.token_size = self.type_size * len(self.layers)
         # Higher layers are not run. Some encoders normalise their last, so the key has the depth.
         self._store_name = digest(self.revision, self.layers[-1]).hex()

@@ -53,7 +53,7 @@ def test_a_hand_worked_case_across_line_ends():
     model = Brown(k=2).fit([["a", "dog"], ["the", "cat"], ["a", "cat"], ["the", "dog"], ["a"]])
     a, the, dog, cat = model.predict([["a", "the", "dog", "cat"]])[0]
     assert a == the != dog == cat
-    assert model._training.value == pytest.approx(1)  # each class tells which comes next
+    assert model.training_.value == pytest.approx(1)  # each class tells which comes next
 
 
 def test_the_paths_file(treebank, small):
@@ -72,7 +72,7 @@ def test_the_paths_file(treebank, small):
 
 def test_threads_change_no_merge(small, monkeypatch):
     def paths(threads):
-        return Brown(k=21, threads=threads).fit(small)._fitted.files(small)
+        return Brown(k=21, threads=threads).fit(small).model_.files(small)
 
     alone = paths(1)
     monkeypatch.setattr("mitags_baselines.window._LEAST_SHARED_WORK", 0)

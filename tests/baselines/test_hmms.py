@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from mitags_baselines import HMM, AnchorHMM, CRFAutoencoder, FeatureHMM
 from mitags_baselines.anchor_hmm import convex_mixes, farthest_points
-from mitags_baselines.chains import Chain, Lattice, forward_backward, log_partition, viterbi
 from mitags_baselines.hmm import baum_welch, random_parameters
 from scipy.optimize import nnls
 
 import mitags
 from mitags.corpus.corpus import as_corpus
+from mitags.structures.chains import Chain, Lattice, forward_backward, log_partition, viterbi
 
 
 @given(st.lists(st.integers(1, 4), min_size=1, max_size=4), st.integers(1, 3), st.integers(0, 999))

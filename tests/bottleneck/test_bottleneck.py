@@ -27,17 +27,17 @@ def trainer_for(corpus, **settings):
     torch.manual_seed(0)
     return (
         Bottleneck(vectors="builtin", device="cpu", **settings)
-        ._settle(corpus)
-        ._trainer(corpus, corpus)
+        .resolved(corpus)
+        .trainer(corpus, corpus)
     )
 
 
 @pytest.mark.parametrize("size", [{"k": 16}, {"dim": 16, "likelihood": "tree"}])
 def test_it_learns_to_parse(small, tiny, size):
     model = Bottleneck(vectors="builtin", epochs=6, batch_size=100, **size).fit(small)
-    assert model._parser.attachment_scores(tiny)["las"] > 60
-    dev_scores = [epoch["dev_las"] for epoch in model._training.curves]
-    assert model._training.details["dev_las"] == max(dev_scores)
+    assert model.parser_.attachment_scores(tiny)["las"] > 60
+    dev_scores = [epoch["dev_las"] for epoch in model.training_.curves]
+    assert model.training_.details["dev_las"] == max(dev_scores)
 
 
 def test_the_parser_sees_the_tags_and_nothing_else(parser_run, demo):
@@ -52,8 +52,8 @@ def test_the_parser_sees_the_tags_and_nothing_else(parser_run, demo):
 
 def test_the_information_terms_are_exact(parser_run, tiny):
     model = mitags.load(parser_run)
-    nats, tags = model._parser.information(tiny), np.concatenate(model.predict_proba(tiny))
-    prior = model._parser.network.prior().log_probabilities.exp().detach().cpu().numpy()
+    nats, tags = model.parser_.information(tiny), np.concatenate(model.predict_proba(tiny))
+    prior = model.parser_.network.prior().log_probabilities.exp().detach().cpu().numpy()
     assert nats["prior_kl"] == pytest.approx(rel_entr(tags, prior).sum(1).mean(), abs=1e-4)
     assert nats["tag_entropy"] == pytest.approx(entropy(tags.mean(0)), abs=1e-4)
     assert nats["conditional_tag_entropy"] == pytest.approx(entropy(tags, axis=1).mean(), abs=1e-4)

@@ -13,8 +13,8 @@ import torch
 from support import conllu, refused, run
 
 from mitags import load, read_corpus
-from mitags.corpus.reading import Reader
-from mitags.experiments.tagging import tagged_text
+from mitags.formats.reading import Reader
+from mitags.runs.tagging import tagged_text
 
 PATIENCE_SECONDS = 120  # only so that a fault cannot hang the tests
 
@@ -28,7 +28,7 @@ def shrink_every_block(monkeypatch):
         "models.lexicon._BLOCK_CELLS": 500,
         "models.guesser._MOST_DENSE_CELLS": 0,
         "search.partition._PACKED_AT_A_TIME": 100,
-        "experiments.runs._ROWS_AT_A_TIME": 7,
+        "runs.training._ROWS_AT_A_TIME": 7,
     }.items():
         monkeypatch.setattr(f"mitags.{name}", size)
 
@@ -58,7 +58,7 @@ def test_chunks_and_mapped_files_change_nothing(command, treebank, write, monkey
 
 
 def test_tagging_takes_flat_memory(induced, write, monkeypatch):
-    monkeypatch.setattr("mitags.experiments.tagging._MOST_CHUNK_WORDS", 1000)
+    monkeypatch.setattr("mitags.runs.tagging._MOST_CHUNK_WORDS", 1000)
     tagger = load(induced)
 
     def peak(sentences):

@@ -84,7 +84,7 @@ def test_unused_codes_and_peaked_scores_stay_finite(objective):
 
 def test_divergence_is_reported():
     weight = torch.nn.Parameter(torch.ones(1))
-    with pytest.raises(MitagsError, match="--learning-rate"):
+    with pytest.raises(MitagsError, match="`learning_rate`"):
         Descent(lambda: {"loss": weight.sum() * math.inf}, adam([weight], 0.1)).epoch([()])
 
 

@@ -7,12 +7,12 @@ from udtools import Validator
 
 from mitags import MitagsError, read_corpus
 from mitags.corpus.batches import sentence_batches
-from mitags.corpus.casing import fold_openings, true_capitals
 from mitags.corpus.corpus import as_corpus, build_corpus
 from mitags.corpus.joining import join_corpora
 from mitags.corpus.sentence import Sentence
-from mitags.corpus.spelling import shape, stem
-from mitags.corpus.trees import required_trees
+from mitags.corpus.splits import required_trees
+from mitags.features.casing import fold_openings, true_capitals
+from mitags.features.spelling import shape, stem
 
 texts = st.lists(st.lists(st.sampled_from("abc"), max_size=5), max_size=6)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from support import ROOT, refused, run
 
-from mitags.experiments.sweep import MOST_TRIALS, _varied
+from mitags.experiments.bottleneck.sweep import MOST_TRIALS, _varied
 
 QUICK = ["--vectors=builtin", "--max-length=6", "--threads=1", "--out=out"]
 

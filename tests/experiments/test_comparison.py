@@ -8,9 +8,9 @@ import pytest
 from mitags_baselines import Brown
 from support import ROOT, python, refused, run
 
-from mitags.experiments.comparison import Result
-from mitags.experiments.methods import Method
-from mitags.experiments.standings import Standings
+from mitags.experiments.compare.comparison import Result
+from mitags.experiments.compare.methods import Method
+from mitags.experiments.compare.standings import Standings
 
 ALONE = ["--threads=1", "--device=cpu", "--out=out"]
 

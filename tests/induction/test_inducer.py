@@ -19,7 +19,7 @@ ENCODERS = {"default": LightEncoders, "paper": PaperEncoders}
 def test_it_finds_parts_of_speech(demo, objective, start, least):
     model = Inducer(objective=objective, start=start).fit(demo)
     assert evaluate(model.predict(demo), demo)["many_to_one"] > least
-    assert model._training.details["before_gradient_training"] < model._training.value < np.log2(12)
+    assert model.training_.details["before_gradient_training"] < model.training_.value < np.log2(12)
 
 
 @pytest.mark.parametrize("objective", ["infonce", "mine"])
@@ -30,12 +30,12 @@ def test_objectives_without_a_hard_form_start_at_random(demo, objective):
 
 
 def test_the_paper_preset_is_stratoss_and_takes_either_start(small):
-    settled = Inducer(preset="paper")._settle(small)
+    settled = Inducer(preset="paper").resolved(small)
     assert (settled.start, settled.epochs, settled.batch_size) == ("random", 10, 80)
     changed = {
         start: Inducer(preset="paper", start=start, epochs=1)
         .fit(small)
-        ._training.details["changed_words"]
+        .training_.details["changed_words"]
         for start in ("search", "random")
     }
     assert changed["search"] < 20 < changed["random"]
@@ -47,7 +47,7 @@ def test_the_share_of_changed_words_is_against_the_search(small, monkeypatch):
         Inducer(k=30, epochs=epochs, restarts=1, level="type").fit(small) for epochs in (0, 3)
     )
     differ = np.concatenate(before.predict(small)) != np.concatenate(after.predict(small))
-    assert after._training.details["changed_words"] == pytest.approx(100 * differ.mean())
+    assert after.training_.details["changed_words"] == pytest.approx(100 * differ.mean())
     assert differ.any()
 
 
@@ -55,7 +55,7 @@ def test_the_search_alone_reports_class_bigram_information(small):
     model = Inducer(objective="mmi", epochs=0).fit(small)
     pairs = [pair for row in model.predict(small) for pair in zip(row, [*row[1:], -1], strict=True)]
     bits = mutual_info_score(*zip(*pairs, strict=True)) / np.log(2)
-    assert model._training.value == pytest.approx(bits)
+    assert model.training_.value == pytest.approx(bits)
 
 
 def test_unseen_words_go_by_spelling_and_by_context(demo):
@@ -74,9 +74,9 @@ def test_unseen_words_go_by_spelling_and_by_context(demo):
     ("settings", "message"),
     [
         ({"k": 1000}, "only 2.. word types"),
-        ({"k": 0}, "--k"),
-        ({"k": 2.5}, "--k"),
-        ({"seed": -1}, "--seed"),
+        ({"k": 0}, "`k`"),
+        ({"k": 2.5}, "`k`"),
+        ({"seed": -1}, "`seed`"),
         ({"objective": "mi"}, "mmi, variational"),
         ({"start": "random", "epochs": 0}, "learns nothing"),
         ({"objective": "mine", "start": "search"}, "no form"),
@@ -85,13 +85,13 @@ def test_unseen_words_go_by_spelling_and_by_context(demo):
         ({"level": "token", "preset": "paper"}, "needs gradient training"),
         ({"k": "auto", "start": "random"}, "belongs to the search"),
         ({"k": "auto", "restarts": 1}, "compares restarts"),
-        ({"k": "many"}, "--k"),
-        ({"restarts": 0}, "--restarts"),
-        ({"min_count": 0}, "--min-count"),
+        ({"k": "many"}, "`k`"),
+        ({"restarts": 0}, "`restarts`"),
+        ({"min_count": 0}, "`min_count`"),
         ({"max_types": 3}, "once rare ones are left out"),
         ({"layers": [2]}, "Name an encoder"),
         ({"vectors": "no/such"}, "Cannot load the vectors"),
-        ({"learning_rate": float("nan")}, "--learning-rate"),
+        ({"learning_rate": float("nan")}, "`learning_rate`"),
     ],
 )
 def test_bad_settings(small, settings, message):

@@ -15,12 +15,12 @@ import mitags
 from mitags import Inducer, evaluate
 from mitags.codes.objectives import VARIATIONAL
 from mitags.corpus.corpus import as_corpus
+from mitags.features.traits import word_traits
 from mitags.induction import anchoring, vector_view
 from mitags.induction.gradient import Trainer
 from mitags.induction.networks import DISTANCES
 from mitags.induction.presets import PRESETS
 from mitags.models.lexicon import Lexicon, softmax
-from mitags.search.traits import word_traits
 
 
 def codes_by_word(model, text):
@@ -93,7 +93,7 @@ def test_a_run_with_vectors_opens_and_tags_new_text(small, encoder, settings):
     assert loaded.settings_["revision"] and loaded.predict([]) == []
     assert np.array_equal(*(np.concatenate(own.predict(text)) for own in (model, loaded)))
     assert evaluate(loaded.predict(small), small)["many_to_one"] > 45
-    assert isinstance(loaded._fitted, vector_view.VectorModel) == (
+    assert isinstance(loaded.model_, vector_view.VectorModel) == (
         model.settings_["level"] == "token"
     )
 
@@ -112,7 +112,7 @@ def test_a_round_with_vectors_is_linear_discriminant_analysis(monkeypatch):
 def test_extra_text_is_learned_from_but_not_tagged(treebank, write):
     extra = write("extra.txt", "the zorb sleeps .\n" * 5)
     run("induce", treebank, "--format=conllu", "--extra-text", extra, "--epochs=0", "--out=run")
-    assert "zorb" in mitags.load("run")._fitted.vocabulary.words
+    assert "zorb" in mitags.load("run").model_.vocabulary.words
     assert "zorb" not in Path("run/clusters.tsv").read_text()
     assert len(Path("run/tags.txt").read_text().splitlines()) == len(mitags.read_corpus(treebank))
 
@@ -132,7 +132,7 @@ def test_words_left_out_get_one_code_from_their_spelling(small, bound):
     kept = min(
         np.count_nonzero(small.counts >= bound.get("min_count", 1)), bound.get("max_types", 999)
     )
-    assert kept < len(model._fitted.vocabulary) <= kept + 4 < len(small.vocabulary)
+    assert kept < len(model.model_.vocabulary) <= kept + 4 < len(small.vocabulary)
     assert set(map(len, codes_by_word(model, list(small)).values())) == {1}
     assert evaluate(model.predict(small), small)["many_to_one"] > 70
 
@@ -140,7 +140,7 @@ def test_words_left_out_get_one_code_from_their_spelling(small, bound):
 def test_training_does_not_undo_the_search_on_a_text_smaller_than_a_batch(small):
     assert len(small.ids) < PRESETS["default"].batch_size
     model = Inducer(max_types=100, fold_case=False).fit(small)
-    assert model._training.details["changed_words"] < 5
+    assert model.training_.details["changed_words"] < 5
 
 
 def test_a_sample_is_whole_sentences_from_all_over():

@@ -9,7 +9,8 @@ from nltk.tag import TaggerI
 from support import refused, run
 
 import mitags
-from mitags.corpus.corpus import as_corpus, normalise
+from mitags.corpus.corpus import as_corpus
+from mitags.corpus.vocabulary import normalise
 from mitags.models.naming import Naming
 
 

@@ -8,7 +8,7 @@ from support import ROOT, python, run
 
 import mitags
 from mitags import MitagsError
-from mitags.models.directory import staged
+from mitags.storage.directory import staged
 
 FIXTURES = sorted((ROOT / "tests" / "fixtures").glob("format-*/*/"))
 
@@ -103,7 +103,7 @@ def test_force_replaces_a_run_but_keeps_the_users_files(old):
 @pytest.mark.parametrize("mine", ["out/model.json", "out", "out.partial/notes.txt"])
 def test_force_leaves_other_things_alone(write, mine):
     path = write(mine, "{}")
-    with pytest.raises(MitagsError, match="another --out"), staged("out", force=True):
+    with pytest.raises(MitagsError, match="another `path`"), staged("out", force=True):
         pass
     assert path.read_text() == "{}"
 

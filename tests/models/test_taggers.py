@@ -55,7 +55,7 @@ def test_fit_predict_save_and_load(tiny, name):
     loaded = mitags.load("run", device="cpu")
     assert flat(loaded.predict(text)) == flat(codes)
     assert flat([loaded.predict([sentence])[0] for sentence in text]) == flat(codes)
-    assert loaded._fingerprint == model._fingerprint
+    assert loaded.fingerprint_ == model.fingerprint_
     assert flat(clone(model).fit(tiny).predict(text)) == flat(codes)
 
 
@@ -63,7 +63,7 @@ def test_fit_predict_save_and_load(tiny, name):
 def test_gold_tags_change_nothing(tiny, name):
     shuffled = Labels(np.random.default_rng(0).permutation(tiny.gold.ids), tiny.gold.names)
     one, other = (create(name).fit(replace(tiny, gold=gold)) for gold in (None, shuffled))
-    assert one._fingerprint == other._fingerprint
+    assert one.fingerprint_ == other.fingerprint_
 
 
 @pytest.mark.parametrize("name", UNSUPERVISED)
@@ -79,7 +79,7 @@ def test_gold_tags_change_nothing(tiny, name):
 )
 def test_degenerate_corpora_give_finite_numbers(name, text, k):
     model = create(name, k=k).fit(text)
-    assert np.isfinite(model._training.value)
+    assert np.isfinite(model.training_.value)
     assert np.isfinite(np.concatenate(model.predict_proba([*text, ["new"]]))).all()
 
 

@@ -8,11 +8,11 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score
 
-from mitags.corpus.affixes import LONGEST, beginnings
 from mitags.corpus.corpus import as_corpus
+from mitags.features.affixes import LONGEST, beginnings
+from mitags.features.traits import word_traits
 from mitags.search.combining import consensus, ward
 from mitags.search.likeness import distances, signs
-from mitags.search.traits import word_traits
 
 
 @given(st.integers(0, 99), st.integers(1, 8))

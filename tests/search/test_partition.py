@@ -10,12 +10,12 @@ from scipy.stats import dirichlet_multinomial, multinomial
 from sklearn.metrics import mutual_info_score
 
 from mitags.corpus.corpus import as_corpus
+from mitags.features.traits import word_traits
 from mitags.search.cells import EXACT_COUNTS
 from mitags.search.partition import Partition
 from mitags.search.recipe import HARD_FORMS, spelling_prior
 from mitags.search.search import Search
 from mitags.search.terms import CONCENTRATION, Table, Term, code_pair_information, value_likelihood
-from mitags.search.traits import word_traits
 
 WORDS = ["a", "the", "Dog", "dogs", "cats", "ran", "."]
 corpora = st.lists(st.lists(st.sampled_from(WORDS), min_size=1, max_size=9), max_size=8).map(

@@ -1,0 +1,45 @@
+"""Parts of a corpus: the sentences to hold out, and those that a parser can take."""
+
+import numpy as np
+
+from mitags.corpus.corpus import Corpus, Trees
+from mitags.errors import MitagsError, check_count
+
+
+def required_trees(corpus: Corpus) -> Trees:
+    if corpus.trees is None:
+        raise MitagsError(
+            corpus.tree_fault
+            or "These sentences have no heads. Read a CoNLL treebank with mitags.read_corpus."
+        )
+    return corpus.trees
+
+
+def held_out(sentences: int) -> np.ndarray:
+    """Which sentences to keep out of training as a dev set: one in ten, up to about 1,000."""
+    if sentences < 2:
+        raise MitagsError("One sentence is too few to hold any out. Give more, or a `dev` file.")
+    return np.arange(sentences) % max(10, sentences // 1000) == 1
+
+
+def within_length(treebank: Corpus, max_length: int | None) -> np.ndarray:
+    """Which sentences of a sound treebank `max_length` keeps."""
+    required_trees(treebank)
+    if max_length is None:
+        return np.ones(len(treebank), bool)
+    check_count("max_length", max_length, 1)
+    if not (kept := treebank.lengths <= max_length).any():
+        raise MitagsError(f"`max_length={max_length}` leaves a split with no sentences. Raise it.")
+    return kept
+
+
+def split_for_parsing(
+    train: Corpus, dev: Corpus | None, max_length: int | None
+) -> tuple[Corpus, Corpus]:
+    if dev is None:
+        required_trees(train)
+        held = held_out(len(train))
+        train, dev = train.select(~held), train.select(held)
+    return train.select(within_length(train, max_length)), dev.select(
+        within_length(dev, max_length)
+    )

@@ -1,0 +1,1 @@
+"""What can be known of a word without labels: its spelling, its case and its neighbours."""

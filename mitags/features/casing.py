@@ -1,0 +1,59 @@
+"""Undoing the capital that a word has only because it opens a sentence."""
+
+from collections.abc import Container
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import Self
+
+import numpy as np
+
+from mitags.corpus.columns import joined
+from mitags.corpus.corpus import Corpus
+from mitags.corpus.vocabulary import normalise, number_values
+
+
+def true_capitals(corpus: Corpus) -> set[str]:
+    """The words that are more often capitalised than not inside sentences."""
+    counts = corpus.counts - _opening_counts(corpus)
+    inside = dict(zip(corpus.vocabulary, counts.tolist(), strict=True))
+    return {word for word, count in inside.items() if count > inside.get(word.lower(), 0)}
+
+
+def fold_openings(corpus: Corpus, capitals: Container[str]) -> Corpus:
+    """The corpus with each sentence's first word in lower case, unless it is in `capitals`."""
+    folding, openings = Folding.of(corpus, capitals), _opening_counts(corpus)
+    numbers, words = number_values(folding.vocabulary)
+    used = np.zeros(len(words), bool)
+    used[: len(openings)] = corpus.counts > openings
+    used[numbers[len(openings) :]] = True
+    renumbered = (np.cumsum(used, dtype=np.int32) - 1)[numbers]
+    ids = joined(renumbered[folding.apply(chunk).ids] for chunk in corpus.chunks())
+    return replace(corpus, ids=ids, vocabulary=list(compress(words, used.tolist())))
+
+
+@dataclass(frozen=True)
+class Folding:
+    """`fold_openings` for one chunk of a corpus at a time, without joining equal words."""
+
+    vocabulary: list[str]  # the corpus's own, and then the folded form of each word that opens
+    opening: np.ndarray  # the number that each word has when it comes first
+
+    @classmethod
+    def of(cls, corpus: Corpus, capitals: Container[str]) -> Self:
+        opens = _opening_counts(corpus) > 0
+        spelled = compress(corpus.vocabulary, opens.tolist())
+        folded = [word if word in capitals else normalise(word.lower()) for word in spelled]
+        return cls(corpus.vocabulary + folded, len(opens) - 1 + np.cumsum(opens))
+
+    def apply(self, chunk: Corpus) -> Corpus:
+        ids, first = chunk.ids.copy(), _first_tokens(chunk)
+        ids[first] = self.opening[ids[first]]
+        return replace(chunk, ids=ids, vocabulary=self.vocabulary)
+
+
+def _opening_counts(corpus: Corpus) -> np.ndarray:
+    return np.bincount(corpus.ids[_first_tokens(corpus)], minlength=len(corpus.vocabulary))
+
+
+def _first_tokens(corpus: Corpus) -> np.ndarray:
+    return corpus.offsets[:-1][corpus.lengths > 0]

@@ -1,0 +1,42 @@
+"""What is known of each word type before any context is read: its spelling and its frequency."""
+
+import unicodedata
+from typing import TypeAlias
+
+import numpy as np
+
+from mitags.corpus.corpus import Corpus
+from mitags.corpus.vocabulary import number_values
+from mitags.features.affixes import beginnings
+from mitags.features.spelling import spell
+
+Traits: TypeAlias = dict[str, np.ndarray]  # by name, each word type's value, numbered from 0
+
+# The share of the word types that may have the same one.
+ENDINGS = {"short ending": 0.1, "ending": 0.01, "long ending": 0.001}
+BEGINNING = 0.005
+WORDS_A_STEM = 8
+FREQUENCY_BAND = 1.4  # in ln count
+LONGEST = 12
+
+
+def word_traits(corpus: Corpus) -> Traits:
+    words, types = corpus.vocabulary, len(corpus.vocabulary)
+    # Decomposed, a Hangul syllable shows its letters, and a vowel is itself under any accent.
+    letters = [unicodedata.normalize("NFD", word.lower()) for word in words]
+    limits = [share * types for share in ENDINGS.values()]
+    traits = dict(zip(ENDINGS, beginnings([word[::-1] for word in letters], limits), strict=True))
+    traits["beginning"], traits["stem"] = beginnings(letters, [BEGINNING * types, WORDS_A_STEM])
+    lower, _ = number_values(letters)
+    categories, _ = number_values(
+        unicodedata.category(word[0])[0].replace("S", "P") for word in words
+    )
+    capitals = np.array([word[0].isupper() + word.isupper() for word in words])
+    return traits | {
+        "shape": spell(words, "shape")[0],
+        "category": categories,  # letter, number, or punctuation and symbols
+        "lower case": lower,
+        "casing": 2 * capitals + (np.bincount(lower)[lower] > 1),
+        "length": np.fromiter(map(len, words), np.int32).clip(max=LONGEST),
+        "frequency": (np.log(corpus.counts) // FREQUENCY_BAND).astype(np.int32),
+    }

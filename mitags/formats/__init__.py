@@ -1,0 +1,1 @@
+"""Corpora in files: readers, writers, the tokeniser, data sets and the demo."""

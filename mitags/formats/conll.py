@@ -1,0 +1,86 @@
+"""CoNLL-U and CoNLL-X, read so that every original line can be written back."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from mitags.corpus.sentence import NO_VALUE, Sentence, malformed
+from mitags.formats.files import PAUSE, content, numbered
+
+ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
+COLUMNS = 10
+GOLD_COLUMNS = {"upos": UPOS, "xpos": XPOS}
+
+_RANGE_OR_EMPTY_NODE = re.compile(r"\d+[-.]\d+")
+# The Universal Treebank has an ID `o1`, so stray characters round the number are let through.
+_WORD_ID = re.compile(r"\D*0*(\d+)\D*")
+# Spaces in place of tabs count too: such a file must be refused, not read as plain text.
+_WORD_LINE = re.compile(r"[\d.-]+(\t[^\t]*){3}|\d+(\s+\S+){5}\s+(\d+|_)(\s+\S+){3}$")
+_METADATA = re.compile(r"#\s*(sent_id|text)\s*=")
+
+
+def looks_like_conll(sample: list[str]) -> bool:
+    rows = [line for line in sample if not line.startswith("#")]
+    word_lines = sum(bool(_WORD_LINE.match(line)) for line in rows)
+    return 2 * word_lines > len(rows) or any(map(_METADATA.match, sample))
+
+
+def read_conll(lines: Iterable[str], source: str, gold_column: str) -> Iterator[Sentence]:
+    """Sentences, each with the comments before it and the blank lines after it."""
+    sentence, closed, number = Sentence([], source=source, line=1), False, 0
+    for number, line in numbered(lines):
+        text = content(line)
+        if closed and (text or line == PAUSE):
+            yield _with_tags(sentence, gold_column)
+            sentence, closed = Sentence([], source=source, line=number + (not text)), False
+        if line == PAUSE:
+            yield Sentence([])
+            continue
+        if not text:
+            closed = bool(sentence.words)
+        elif text[0] != "#":
+            _add_row(sentence, text, number)
+        sentence.lines.append(line)
+    if not closed and _is_cut_off(sentence):
+        raise malformed(source, number, "the file is cut off inside a sentence. Copy it again.")
+    if sentence.words:
+        yield _with_tags(sentence, gold_column)
+
+
+def _add_row(sentence: Sentence, text: str, number: int) -> None:
+    row = text.split("\t")
+    if len(row) != COLUMNS:
+        raise malformed(
+            sentence.source,
+            number,
+            f"found {len(row)} tab-separated columns where CoNLL has {COLUMNS}. Mend the line, "
+            "copy the file again if it is cut off, or name another format with `format`.",
+        )
+    expected = str(len(sentence.words) + 1)
+    if row[ID] != expected:
+        if _RANGE_OR_EMPTY_NODE.fullmatch(row[ID].strip()):
+            return
+        found = _WORD_ID.fullmatch(row[ID])
+        if not found or found[1] != expected:
+            raise malformed(
+                sentence.source,
+                number,
+                f"found the ID {row[ID]!r} where word {expected} should be. "
+                "Number the words from 1, and put a blank line between sentences.",
+            )
+    if not row[FORM]:
+        raise malformed(sentence.source, number, "the word's FORM is empty. Fill in column 2.")
+    sentence.words.append(row[FORM])
+    sentence.rows[len(sentence.lines)] = row
+
+
+def _with_tags(sentence: Sentence, gold_column: str) -> Sentence:
+    column = GOLD_COLUMNS[gold_column]
+    sentence.tags = [row[column].strip() or NO_VALUE for row in sentence.rows.values()]
+    return sentence
+
+
+def _is_cut_off(last: Sentence) -> bool:
+    """A missing final blank line is harmless; metadata or heads that lead nowhere are not."""
+    if not last.words:
+        return any(map(content, last.lines))
+    return any(head.isdecimal() and int(head) > len(last.words) for head in last.column(HEAD))

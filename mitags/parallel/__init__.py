@@ -1,0 +1,1 @@
+"""Jobs side by side, on this machine or on a Ray cluster."""

@@ -1,0 +1,64 @@
+"""Independent jobs, on this machine's cores or on the Ray cluster that has been joined."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from mitags import progress
+from mitags.corpus.corpus import Corpus, build_corpus
+from mitags.corpus.joining import join_corpora
+from mitags.errors import check_count
+from mitags.formats.files import STDIN, PathLike
+from mitags.formats.reading import Reader
+from mitags.parallel import cluster
+
+Result = TypeVar("Result")
+
+
+def workers(threads: int | None, device: str) -> int:
+    """Runs take one thread each, so that results do not depend on how many run at once."""
+    import joblib
+
+    if threads is not None:
+        check_count("threads", threads, 1)
+    if not cluster.is_joined():
+        return 1 if device == "cuda" else threads or joblib.cpu_count()
+    from mitags.parallel import ray_jobs
+
+    most = ray_jobs.capacity(device)
+    return min(threads or most, most)
+
+
+def in_parallel(
+    jobs: Sequence[Callable[[], Result]], processes: int, device: str, folder: Path
+) -> list[Result]:
+    """The jobs write in `folder`. One that finds its work done there must leave it at that."""
+    import joblib
+
+    if cluster.is_joined():
+        from mitags.parallel import ray_jobs
+
+        results = ray_jobs.results(jobs, processes, device, [folder] * len(jobs))
+    else:
+        at_once = max(1, min(processes, len(jobs)))
+        pool = joblib.Parallel(at_once, return_as="generator", batch_size=1)
+        results = pool(joblib.delayed(job)() for job in jobs)
+    return list(progress.track(results, "Runs", len(jobs)))
+
+
+def read_files(reader: Reader, paths: Sequence[PathLike], threads: int | None = None) -> Corpus:
+    """One corpus. On a cluster, each file's words are read and numbered by a job of its own."""
+    files = reader.files(paths)
+    # Only this process can read its pipes.
+    if not cluster.is_joined() or any(file == STDIN or not Path(file).is_file() for file in files):
+        return _read(reader, files)
+    from mitags.parallel import ray_jobs
+
+    jobs = [partial(_read, reader, [file]) for file in files]
+    parts = ray_jobs.results(jobs, workers(threads, "cpu"), "cpu", files)
+    return join_corpora(progress.track(parts, "Files", len(files)))
+
+
+def _read(reader: Reader, files: Sequence[PathLike]) -> Corpus:
+    return build_corpus(reader.sentences(files))

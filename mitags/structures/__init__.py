@@ -1,0 +1,1 @@
+"""Chains and trees: their marginals, and their best members."""
