@@ -1,8 +1,10 @@
-"""Plots as PNG files. Users' names and words are drawn as they are, never as mathematics."""
+"""Plots as PNG, PDF and SVG. Users' words are drawn as they are, never as mathematics."""
 
+import io
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-PLOT_FILE = "plot.png"
+from mitags.errors import check_choice
+from mitags.formats.files import PathLike
+
+FORMATS = ("png", "pdf", "svg")
 _STYLE: Any = {
     "text.parse_math": False,
     "text.usetex": False,
@@ -19,17 +24,69 @@ _STYLE: Any = {
     "axes.spines.right": False,
     "legend.frameon": False,
     "legend.fontsize": "small",
+    "savefig.dpi": 140,
+    "pdf.fonttype": 42,  # TrueType, since many conferences refuse Type 3
+    "svg.fonttype": "none",  # text stays text, and the viewer's fonts cover any script
 }
+
+
+@dataclass(frozen=True)
+class Plot:
+    """A figure that is drawn when it is wanted. A notebook shows it as a picture.
+
+    Args:
+        draw: Fills the figure's axes, which it is given row by row.
+        panels: How many stand side by side.
+        height: Of each row of panels, in inches.
+        rows: How many rows of panels there are.
+    """
+
+    draw: Callable[..., None]
+    panels: int = 1
+    height: float = 4.5
+    rows: int = 1
+
+    def figure(self) -> Figure:
+        """A new matplotlib figure, to change as you like."""
+        with _styled():
+            canvas = Figure((2.5 + 5 * self.panels, self.height * self.rows), layout="constrained")
+            self.draw(*canvas.subplots(self.rows, self.panels, squeeze=False).flat)
+        return canvas
+
+    def save(self, *paths: PathLike) -> None:
+        """Write files whose names end in `.png`, `.pdf` or `.svg`."""
+        for path in paths:
+            check_choice("format of figure", Path(path).suffix[1:].lower(), FORMATS)
+        canvas = self.figure()
+        with _styled():
+            for path in paths:
+                canvas.savefig(path)
+
+    def write(self, directory: Path) -> None:
+        """Write `plot.png`, `plot.pdf` and `plot.svg`."""
+        self.save(*(directory / f"plot.{format}" for format in FORMATS))
+
+    def _repr_png_(self) -> bytes:
+        picture = io.BytesIO()
+        with _styled():
+            self.figure().savefig(picture, format="png", dpi=100)
+        return picture.getvalue()
+
+
+@contextmanager
+def _styled() -> Iterator[None]:
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
 
 
 @contextmanager
 def figure(directory: Path, panels: int = 1, height: float = 4.5) -> Iterator[list[Axes]]:
     """Panels side by side, saved in `directory` when the block ends."""
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+    with _styled():
         canvas = Figure((2.5 + 5 * panels, height), layout="constrained")
         yield list(canvas.subplots(1, panels, squeeze=False)[0])
-        canvas.savefig(directory / PLOT_FILE, dpi=140)
+        canvas.savefig(directory / "plot.png")
 
 
 def bars(

@@ -1,14 +1,20 @@
-"""One table, as text, Markdown, LaTeX and CSV."""
+"""One table, as text, HTML, Markdown, LaTeX and CSV."""
 
+import html
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.cells import cell_len
 
+from mitags.errors import check_choice
 from mitags.escaping import for_terminal, spreadsheet
+from mitags.formats.files import PathLike
+
+if TYPE_CHECKING:
+    from mitags.report.plots import Plot
 
 _LATEX = {
     **{character: "\\" + character for character in "#$%&_{}"},
@@ -22,18 +28,70 @@ _LATEX = {
     "]": "{]}",
     "*": "{*}",
     "±": r"$\pm$",
+    "†": r"$\dagger$",
 }
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]<>|&$~]|(?<!\w)_|_(?!\w)")
 
 
-@dataclass
+class Estimate(float):
+    """A mean. It counts as a plain number, and prints with its interval and its mark."""
+
+    def __new__(
+        cls, mean: float, interval: float | None = None, mark: str = "", digits: int = 1
+    ) -> "Estimate":
+        return super().__new__(cls, mean)
+
+    def __init__(
+        self, mean: float, interval: float | None = None, mark: str = "", digits: int = 1
+    ) -> None:
+        self.interval, self.mark, self.digits = interval, mark, digits
+
+    def __str__(self) -> str:
+        spread = "" if self.interval is None else f" ± {self.interval:.{self.digits}f}"
+        return f"{float(self):.{self.digits}f}{spread}{self.mark}"
+
+
+@dataclass(repr=False)
 class Table:
-    """The first column names the rows. Floats show `digits` decimals, and None shows nothing."""
+    """The result of an experiment. It prints as text, and a notebook shows it as a table.
+
+    `table["brown", "many-to-one"]` is a cell, and `table["many-to-one"]` a column. Iterating gives
+    each row as a dict, which is what `pandas.DataFrame(table)` takes.
+
+    Args:
+        header: The columns' titles.
+        rows: Their cells. The first names the row, and None shows nothing.
+        notes: Sentences that say how to read it.
+        digits: The decimals that a float shows.
+        plot: Its figure, if it has one.
+        runs: The single runs behind it, if its cells are means.
+        text_columns: How many of the first columns hold words, and are aligned to the left.
+    """
 
     header: list[str]
     rows: list[list[Any]]
     notes: list[str] = field(default_factory=list)
     digits: int = 2
+    plot: "Plot | None" = None
+    runs: "Table | None" = None
+    text_columns: int = 1
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return (dict(zip(self.header, row, strict=True)) for row in self.rows)
+
+    def __getitem__(self, key: str | tuple[Any, str]) -> Any:
+        if isinstance(key, tuple):
+            names = list(map(str, self[self.header[0]]))
+            check_choice("row", str(key[0]), names)
+            return self[key[1]][names.index(str(key[0]))]
+        check_choice("column", key, self.header)
+        return [row[self.header.index(key)] for row in self.rows]
+
+    def __repr__(self) -> str:
+        return "\n".join(self.lines())
 
     def lines(self) -> Iterator[str]:
         for row in self._aligned(str):
@@ -42,30 +100,53 @@ class Table:
             yield from ["", *map(for_terminal, self.notes)]
 
     def markdown(self) -> str:
+        """The table and its notes in Markdown."""
+
         def escape(text: str) -> str:
             return _MARKDOWN_SPECIAL.sub(r"\\\g<0>", text)
 
         header, *rows = self._aligned(escape)
         rule = ["-" * cell_len(cell) for cell in header]
-        rule[1:] = [dashes[1:] + ":" for dashes in rule[1:]]
+        rule[self.text_columns :] = [dashes[1:] + ":" for dashes in rule[self.text_columns :]]
         table = "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *rows))
         return table + "".join(f"\n{escape(note)}\n" for note in self.notes)
 
     def latex(self) -> str:
-        """Needs the booktabs package."""
+        """A LaTeX `tabular`, which needs the booktabs package. The notes are comments."""
         escapes = str.maketrans(_LATEX)
         cells = self._aligned(lambda text: text.translate(escapes))
         header, *rows = (" & ".join(row) + r" \\" for row in cells)
-        begin = r"\begin{tabular}{l" + "r" * (len(self.header) - 1) + "}"
+        begin = r"\begin{tabular}{" + ("l" * self.text_columns).ljust(len(self.header), "r") + "}"
         lines = [begin, r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}"]
         return "\n".join([*lines, *(f"% {for_terminal(note)}" for note in self.notes)]) + "\n"
 
     def csv(self) -> str:
+        """The table in CSV, without its notes."""
         return spreadsheet([self.header, *self.rows], ",")
 
-    def write(self, directory: Path) -> None:
+    def write(self, directory: PathLike) -> None:
+        """Write `table.md`, `table.tex` and `table.csv`, with any plot and `results.csv`."""
+        folder = Path(directory)
+        folder.mkdir(parents=True, exist_ok=True)
         for suffix, text in (("md", self.markdown()), ("tex", self.latex()), ("csv", self.csv())):
-            (directory / f"table.{suffix}").write_text(text, "utf-8")
+            (folder / f"table.{suffix}").write_text(text, "utf-8")
+        if self.runs is not None:
+            (folder / "results.csv").write_text(self.runs.csv(), "utf-8")
+        if self.plot:
+            self.plot.write(folder)
+
+    def _repr_html_(self) -> str:
+        def line(cells: list[Any], element: str) -> str:
+            sides = ["left"] * self.text_columns + ["right"] * len(cells)
+            shown = (
+                f'<{element} style="text-align: {side}">{html.escape(self._text(cell))}</{element}>'
+                for cell, side in zip(cells, sides, strict=False)
+            )
+            return f"<tr>{''.join(shown)}</tr>"
+
+        head, body = line(self.header, "th"), "".join(line(row, "td") for row in self.rows)
+        notes = "".join(f"<p><small>{html.escape(note)}</small></p>" for note in self.notes)
+        return f"<table><thead>{head}</thead><tbody>{body}</tbody></table>{notes}"
 
     def _aligned(self, escape: Callable[[str], str]) -> list[list[str]]:
         rows = [[escape(self._text(cell)) for cell in row] for row in (self.header, *self.rows)]
@@ -73,10 +154,10 @@ class Table:
         for row in rows:
             for at, cell in enumerate(row):
                 gap = " " * (widths[at] - cell_len(cell))
-                row[at] = gap + cell if at else cell + gap
+                row[at] = cell + gap if at < self.text_columns else gap + cell
         return rows
 
     def _text(self, cell: object) -> str:
-        if isinstance(cell, float):
+        if isinstance(cell, float) and not isinstance(cell, Estimate):
             return f"{cell:.{self.digits}f}"
         return "" if cell is None else for_terminal(str(cell))
