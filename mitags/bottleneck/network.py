@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from mitags.bottleneck.parser import BiaffineParser, Scores
 from mitags.bottleneck.presets import Sizes
 from mitags.bottleneck.views import View
-from mitags.codes.distributions import Certain, Discrete, Distribution, Gaussian
+from mitags.codes.distributions import PointMass, Discrete, Distribution, Gaussian
 from mitags.codes.encoders import CodeHead, GaussianHead, SentenceDropout
 
 INPUT_DROPOUT, PARSER_DROPOUT = 0.35, 0.3
@@ -33,7 +33,7 @@ class Encoder(nn.Module):
         output = self.head(hidden.tanh())
         if isinstance(self.head, GaussianHead):
             return Gaussian(*output)
-        return Discrete(output) if self.noisy else Certain(output)
+        return Discrete(output) if self.noisy else PointMass(output)
 
 
 class Prior(nn.Module):
@@ -53,8 +53,8 @@ class Prior(nn.Module):
 
 
 class Unchanged(nn.Module):
-    def forward(self, vectors: Tensor) -> Certain:
-        return Certain(vectors)
+    def forward(self, vectors: Tensor) -> PointMass:
+        return PointMass(vectors)
 
 
 class Principal(nn.Module):
@@ -71,8 +71,8 @@ class Principal(nn.Module):
         kept = self.axes.shape[1]
         self.axes.copy_(axes[:, -kept:].flip(1) / variances[-kept:].mean().sqrt())
 
-    def forward(self, vectors: Tensor) -> Certain:
-        return Certain(vectors @ self.axes)
+    def forward(self, vectors: Tensor) -> PointMass:
+        return PointMass(vectors @ self.axes)
 
 
 class Network(nn.Module):

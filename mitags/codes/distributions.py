@@ -47,7 +47,7 @@ class Gaussian(NamedTuple):
         return ((ratio**2 + gap**2 - 1) / 2 - ratio.log()).sum(-1)
 
 
-class Certain(NamedTuple):
+class PointMass(NamedTuple):
     """A vector with no noise at all."""
 
     value: Tensor
@@ -59,9 +59,22 @@ class Certain(NamedTuple):
         return self.value.expand_as(uniform)
 
 
-Distribution: TypeAlias = Discrete | Gaussian | Certain
+Distribution: TypeAlias = Discrete | Gaussian | PointMass
+
+
+def is_chosen(choices: Tensor, count: int) -> Tensor:
+    """[..., count]: true at each of the [...] choices. A choice of −1 is none of them."""
+    return choices[..., None] == torch.arange(count, device=choices.device)
+
+
+def chosen(scores: Tensor, choices: Tensor) -> Tensor:
+    """[...] of the [..., choice] scores, and 0 for a choice of −1.
+
+    This stands in for `gather`, whose deterministic gradient is slow on a GPU, and cannot be
+    recorded there before torch 2.9.
+    """
+    return scores.where(is_chosen(choices, scores.shape[-1]), 0).sum(-1)
 
 
 def _one_hot(scores: Tensor) -> Tensor:
-    codes = torch.arange(scores.shape[-1], device=scores.device)
-    return (scores.argmax(-1, keepdim=True) == codes).to(scores.dtype)
+    return is_chosen(scores.argmax(-1), scores.shape[-1]).to(scores.dtype)

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -25,12 +25,10 @@ def adam(
     weight_decay: float = 0.0,
 ) -> torch.optim.Adam:
     weights = list(parameters)
-    on_gpu = weights[0].is_cuda
-    # A recorded step would keep a plain number as it was at the time.
-    rate = torch.tensor(learning_rate, device="cuda") if on_gpu else learning_rate
-    return torch.optim.Adam(
-        weights, rate, betas, weight_decay=weight_decay, fused=True, capturable=on_gpu
-    )
+    rate: float | Tensor = float(learning_rate)
+    if weights[0].is_cuda:  # a recorded step would keep a plain number as it was at the time
+        rate = torch.tensor(rate, dtype=torch.float32, device=weights[0].device)
+    return torch.optim.Adam(weights, rate, betas, weight_decay=weight_decay, fused=True)
 
 
 def set_rate(optimizer: torch.optim.Optimizer, learning_rate: float) -> None:
@@ -41,8 +39,8 @@ def set_rate(optimizer: torch.optim.Optimizer, learning_rate: float) -> None:
             group["lr"] = learning_rate
 
 
-class Descent:
-    """Descends on the term `loss` of `step(*batch)`.
+class TrainingLoop:
+    """Minimises the term `loss` of `step(*batch)`.
 
     The terms are summed on their device and read once an epoch, so no step waits for a GPU.
     `replay` is for steps that keep the rules of `replayed`.
@@ -75,6 +73,9 @@ class Descent:
         return means
 
 
+Descent = TrainingLoop
+
+
 def _update(
     step: Callable[..., Terms],
     optimizer: torch.optim.Optimizer,
@@ -89,6 +90,10 @@ def _update(
     terms["loss"].backward(inputs=weights)
     if clip:
         nn.utils.clip_grad_norm_(weights, clip)
+    if weights[0].is_cuda:
+        # Fused Adam is the same either way, but it warns if this is set outside a recording.
+        for group in optimizer.param_groups:
+            group["capturable"] = torch.cuda.is_current_stream_capturing()
     optimizer.step()
     for name, term in terms.items():
         if name not in totals:
@@ -108,28 +113,44 @@ def load_weights(module: nn.Module, weights: dict[str, np.ndarray]) -> None:
 @contextmanager
 def reproducibly(seed: int, device: str, threads: int | None) -> Iterator[None]:
     """Seed torch and make it deterministic, then give the caller's own settings back."""
-    threads_before = torch.get_num_threads()
-    strict_before = torch.get_deterministic_debug_mode()
-    precision_before = torch.get_float32_matmul_precision()
-    fills_before = deterministic.fill_uninitialized_memory  # type: ignore[attr-defined]
-    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
-    with torch.random.fork_rng([torch.cuda.current_device()] if device == "cuda" else []):
+    threads_before, on_gpu = torch.get_num_threads(), device == "cuda"
+    with (
+        _gpu_settings() if on_gpu else nullcontext(),  # the CPU kernels in use are deterministic
+        torch.random.fork_rng([torch.cuda.current_device()] if on_gpu else []),
+        torch.enable_grad(),
+    ):
         torch.manual_seed(seed)
         torch.set_num_threads(threads or threads_before)
         # The probabilities of unused codes sink to subnormal numbers, which CPUs are slow at.
         torch.set_flush_denormal(True)
-        if device == "cuda":  # the CPU kernels in use here are deterministic as they are
-            torch.set_deterministic_debug_mode("warn")
-            # That mode would spend a kernel on filling each new tensor.
-            deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
-            torch.set_float32_matmul_precision("high")  # TF32 products, summed in float32
         try:
-            with torch.enable_grad():
-                yield
+            yield
         finally:
             torch.set_flush_denormal(False)
             torch.set_num_threads(threads_before)
-            if device == "cuda":
-                torch.set_deterministic_debug_mode(strict_before)
-                deterministic.fill_uninitialized_memory = fills_before  # type: ignore[attr-defined]
-                torch.set_float32_matmul_precision(precision_before)
+
+
+@contextmanager
+def _gpu_settings() -> Iterator[None]:
+    """Deterministic kernels, and TF32 products that are summed in float32."""
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+    matmul, strict_before = torch.backends.cuda.matmul, torch.get_deterministic_debug_mode()
+    # Once a caller has used torch 2.9's setting, even reading the older one is an error.
+    tf32 = ("fp32_precision", "tf32") if torch.__version__ >= "2.9" else ("allow_tf32", True)
+    # Deterministic mode would spend a kernel on filling each new tensor.
+    with _set(matmul, *tf32), _set(deterministic, "fill_uninitialized_memory", False):
+        torch.set_deterministic_debug_mode("warn")
+        try:
+            yield
+        finally:
+            torch.set_deterministic_debug_mode(strict_before)
+
+
+@contextmanager
+def _set(owner: object, name: str, value: object) -> Iterator[None]:
+    before = getattr(owner, name)
+    setattr(owner, name, value)
+    try:
+        yield
+    finally:
+        setattr(owner, name, before)

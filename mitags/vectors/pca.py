@@ -1,0 +1,13 @@
+"""Principal component analysis."""
+
+import numpy as np
+
+
+def principal_axes(vectors: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The `count` directions in which [row, size] vectors vary most, the greatest first.
+
+    Gives the [size, count] unit axes, and the variance along each.
+    """
+    centred = vectors - vectors.mean(0)
+    squares, axes = np.linalg.eigh(centred.T @ centred)
+    return axes[:, ::-1][:, :count].copy(), squares[::-1][:count] / len(vectors)
