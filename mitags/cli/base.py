@@ -90,7 +90,7 @@ def present(table: "Table", out: Path) -> None:
 
 def write(pieces: Iterable[str], out: Path | None) -> None:
     """Data in UTF-8, to standard output as it comes, or to a file once it is complete."""
-    from mitags.storage.directory import replaced
+    from mitags.storage.outputs import replaced
 
     if out is None:
         sys.stdout.buffer.writelines(piece.encode() for piece in pieces)

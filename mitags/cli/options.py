@@ -1,7 +1,7 @@
 """The options that commands share."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -175,9 +175,33 @@ out_file = stack(
 
 
 def check_out_file(out: Path | None, force: bool) -> None:
-    if out and out.is_file() and not force:
+    """Refuse an `out` that would destroy something, and keep other commands from writing it."""
+    from mitags.storage.outputs import reserved
+
+    check_not_input(out)
+    if out is None:
+        return
+    if not out.parent.is_dir():
+        raise click.ClickException(f"There is no folder {out.parent}. Choose another --out.")
+    click.get_current_context().with_resource(reserved(out))
+    if out.is_file() and not force:
         raise click.ClickException(
             f"{out} already exists. Choose another --out, or replace it with --force."
         )
-    if out and not out.parent.is_dir():
-        raise click.ClickException(f"There is no folder {out.parent}. Choose another --out.")
+
+
+def check_not_input(out: Path | None, but: Collection[str] = ()) -> None:
+    """Refuse an `out` that is among the running command's inputs. None is standard output.
+
+    Its inputs are its other parameters of the type `click.Path`, or with the metavar FILE.
+    `but` names those that may be replaced.
+    """
+    from mitags.storage.outputs import refuse_overwriting
+
+    context, inputs = click.get_current_context(), []
+    for parameter in context.command.params:
+        is_path = isinstance(parameter.type, click.Path) or "FILE" in (parameter.metavar or "")
+        value = context.params.get(parameter.name or "")
+        if is_path and value and parameter.name not in ("out", *but):
+            inputs += value if isinstance(value, tuple | list) else [value]
+    refuse_overwriting(out, inputs)

@@ -9,7 +9,7 @@ from typing import Any
 
 from mitags import progress
 from mitags.cli.base import show
-from mitags.cli.options import given
+from mitags.cli.options import check_not_input, given
 from mitags.corpus.corpus import Corpus, build_corpus
 from mitags.devices import resolve_device
 from mitags.escaping import for_terminal
@@ -55,6 +55,7 @@ def prepare(device: str, out: Path | None, force: bool, paths: Sequence[str], la
     if device == "cuda":
         resolve_device(device)
     out = out or fresh_path(paths, label)
+    check_not_input(out)
     check_target(out, force)
     return out
 

@@ -12,11 +12,16 @@ from mitags.corpus.sentence import NO_VALUE, Sentence, malformed
 from mitags.errors import MitagsError, check_choice
 from mitags.formats import brackets, conll, datasets, plain, tokenizing
 from mitags.formats.files import PAUSE, STDIN, PathLike, content, read_lines, source_name
+from mitags.formats.sheets import read_mapping
 from mitags.formats.treebanks import build_treebank
 
 FORMATS = ("auto", "text", "conllu", "conllx", "slash", "brackets")
 MOST_WORD_CHARACTERS = 10_000
 _SAMPLE_LINES = 50
+_TAG_MAP_COLUMNS = {
+    "tag": ("fine", "fine tag", "from", "old", "source", "xpos", "pos"),
+    "coarse tag": ("coarse", "to", "new", "target", "universal", "upos"),
+}
 _UNTOKENISED = "%s looks untokenised, with punctuation stuck to its words. Try `tokenize=True`."
 
 logger = logging.getLogger(__name__)
@@ -188,12 +193,13 @@ def _checked(sentence: Sentence) -> Sentence:
     return sentence
 
 
+def read_tag_map(path: PathLike) -> dict[str, str]:
+    """Each tag's coarse tag."""
+    return {NO_VALUE: NO_VALUE} | read_mapping(path, _TAG_MAP_COLUMNS)
+
+
 def _map_tags(sentences: Iterable[Sentence], path: PathLike) -> Iterator[Sentence]:
-    coarse = {NO_VALUE: NO_VALUE}
-    for entry in plain.read_text(read_lines(path), str(path)):
-        if len(entry.words) != 2:
-            raise malformed(entry.source, entry.line, "write a tag and its coarse tag, no more.")
-        coarse[entry.words[0]] = entry.words[1]
+    coarse = read_tag_map(path)
     for sentence in sentences:
         try:
             sentence.tags = sentence.tags and [coarse[tag] for tag in sentence.tags]

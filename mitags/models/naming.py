@@ -1,8 +1,7 @@
 """Names for a model's codes: the content of `labels.tsv`."""
 
-import csv
 import logging
-from collections.abc import Iterator
+import re
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -10,10 +9,10 @@ import numpy as np
 
 from mitags.corpus.corpus import UNLABELLED, Corpus
 from mitags.corpus.sentence import malformed
-from mitags.corpus.vocabulary import normalise
 from mitags.errors import MitagsError
-from mitags.escaping import from_spreadsheet, spreadsheet
-from mitags.formats.files import PathLike, content, read_lines
+from mitags.escaping import spreadsheet
+from mitags.formats.files import PathLike
+from mitags.formats.sheets import read_sheet
 from mitags.metrics.tagging import contingency
 
 logger = logging.getLogger(__name__)
@@ -23,8 +22,13 @@ UD_TAGS = (
     *("ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM"),
     *("PART", "PRON", "PROPN", "PUNCT", "SCONJ", "SYM", "VERB", "X"),
 )
-_HEADER = ["kind", "key", "name"]
+_COLUMNS = {"kind": (), "key": (), "name": ()}
+_WHOLE_NUMBER = re.compile(r"(\d{1,9})([.,]0+)?")  # a spreadsheet may show 12 as 12.0
 _REMEDY = "Make the file with `mitags label`, or download it from the run's report.html."
+
+
+class OtherModelError(MitagsError):
+    """A file names the codes of another model."""
 
 
 @dataclass
@@ -57,27 +61,32 @@ class Naming:
 
     @classmethod
     def read(cls, path: PathLike, fingerprint: str, k: int) -> Self:
-        naming, model = cls(fingerprint), None
-        for line, (kind, key, name) in _rows(path):
-            if kind == "model":
-                model = key.removeprefix("sha256:")
-            elif kind == "code" and not (key.isdecimal() and int(key) < k) and model == fingerprint:
-                raise malformed(str(path), line, f"the codes run from 0 to {k - 1}. Mend {key!r}.")
-            elif kind == "code" and key.isdecimal():
-                _name(naming.codes, int(key), name, path, line)
-            elif kind == "word":
-                _name(naming.words, normalise(key), name, path, line)
-            else:
+        """The names in a file, which must have been made for the model with that fingerprint."""
+        rows = read_sheet(path, _COLUMNS, needs_header=True)
+        models = [row.cells[1] for row in rows if row.cells[0].lower() == "model"]
+        if not models:
+            raise MitagsError(
+                f"{path} has no model fingerprint, so its codes mean nothing here. {_REMEDY}"
+            )
+        if {model.removeprefix("sha256:") for model in models} != {fingerprint}:
+            raise OtherModelError(
+                f"{path} was made for another model, so its codes mean nothing here. Carry its "
+                "names over with `mitags teach NEW --from OLD --labels FILE --out TAGGER`."
+            )
+        naming = cls(fingerprint)
+        for line, (kind, key, name), _ in rows:
+            if kind.lower() == "code":
+                _name(naming.codes, _code(key, k, path, line), name, path, line)
+            elif kind.lower() == "word":
+                _name(naming.words, key, name, path, line)
+            elif kind.lower() != "model":
                 raise malformed(str(path), line, f"this is no model, code or word row. {_REMEDY}")
-        if model != fingerprint:
-            cause = "was made for another model" if model else "has no model fingerprint"
-            raise MitagsError(f"{path} {cause}, so its codes mean nothing here. {_REMEDY}")
         return naming
 
     def text(self) -> str:
         return spreadsheet(
             [
-                _HEADER,
+                list(_COLUMNS),
                 ["model", f"sha256:{self.fingerprint}", ""],
                 *(["code", code, name] for code, name in sorted(self.codes.items())),
                 *(["word", word, name] for word, name in sorted(self.words.items())),
@@ -102,25 +111,11 @@ class Naming:
         return np.where(names == "", UNNAMED, names)
 
 
-def _rows(path: PathLike) -> Iterator[tuple[int, list[str]]]:
-    """Kind, key and name, from the columns that the header names."""
-    columns: list[int] = []
-    for number, line in enumerate(read_lines(path), 1):
-        if not content(line) or content(line).startswith("#"):
-            continue
-        try:
-            (cells,) = csv.reader([line.lstrip("\ufeff")], delimiter="\t")
-        except csv.Error as error:
-            raise malformed(str(path), number, f"{error}. {_REMEDY}") from None
-        cells = [from_spreadsheet(cell.strip()) for cell in cells]
-        if set(_HEADER) <= set(titles := [cell.lower() for cell in cells]):
-            columns = list(map(titles.index, _HEADER))
-        elif not columns:
-            problem = "the first row must be kind, key and name, separated by tabs."
-            raise malformed(str(path), number, f"{problem} {_REMEDY}")
-        elif any(cells):
-            kind, key, name = (cells[at] if at < len(cells) else "" for at in columns)
-            yield number, [kind.lower(), key, name]
+def _code(key: str, k: int, path: PathLike, line: int) -> int:
+    found = _WHOLE_NUMBER.fullmatch(key)
+    if not found or int(found[1]) >= k:
+        raise malformed(str(path), line, f"the codes run from 0 to {k - 1}. Mend {key!r}.")
+    return int(found[1])
 
 
 def _name(names: dict, key: object, name: str, path: PathLike, line: int) -> None:

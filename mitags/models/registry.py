@@ -24,7 +24,7 @@ def find(kind: str, name: str) -> Any:
 
 def baselines() -> list[str]:
     """The methods that have no command of their own."""
-    return [name for name in names("method") if name not in ("induce", "vib")]
+    return [name for name in names("method") if name not in ("induce", "vib", "teach")]
 
 
 def create(name: str, settings: dict[str, Any]) -> Tagger:

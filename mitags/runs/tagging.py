@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from mitags.formats.conll import UPOS, XPOS
 from mitags.corpus.corpus import Corpus, build_corpus
 from mitags.corpus.sentence import Sentence
-from mitags.formats.writing import WRITERS, code_lines, edit_conllu
 from mitags.errors import MitagsError
-from mitags.storage.directory import replaced
+from mitags.formats.conll import UPOS, XPOS
+from mitags.formats.writing import WRITERS, code_lines, edit_conllu
 from mitags.models.naming import Naming
 from mitags.models.tagger import Tagger
+from mitags.storage.outputs import replaced
 
 # Chunks start small, so that the first output comes early, and then double.
 _FIRST_CHUNK_WORDS, _MOST_CHUNK_WORDS = 500, 100_000

@@ -11,15 +11,16 @@ from pathlib import Path
 from typing import Any
 
 from mitags.corpus.corpus import Corpus
-from mitags.formats.writing import code_lines
 from mitags.errors import MitagsError
 from mitags.escaping import spreadsheet
+from mitags.formats.writing import code_lines
 from mitags.metrics.tagging import corpus_scores
-from mitags.storage.directory import replaced, staged
 from mitags.models.model import Tagging
-from mitags.storage.saved import damaged, read_description, write_json, write_model
 from mitags.models.tagger import Tagger
 from mitags.report.summary import Clusters, summarise
+from mitags.storage.directory import staged
+from mitags.storage.outputs import replaced
+from mitags.storage.saved import damaged, read_description, write_json, write_model
 from mitags.version import __version__
 
 logger = logging.getLogger(__name__)

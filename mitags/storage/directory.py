@@ -10,14 +10,11 @@ from filelock import FileLock, Timeout
 
 from mitags.errors import MitagsError
 from mitags.formats.files import PathLike
-from mitags.storage.saved import DESCRIPTION_FILE, WEIGHTS_FILE, read_description
+from mitags.storage.outputs import flush
+from mitags.storage.outputs import replaced as replaced
+from mitags.storage.saved import RUN_FILES, read_description
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
-# Anything else in a run is the user's own, and survives --force.
-RUN_FILES = frozenset(
-    {DESCRIPTION_FILE, WEIGHTS_FILE, "tags.txt", "clusters.tsv", "metrics.json", "summary.json"}
-    | {"paths", "parsed.conllu", "report.html"}
-)
 _LOCK_FILE = ".mitags-lock"
 _NEW, _OLD = "new", "old"
 
@@ -83,22 +80,6 @@ def staged(path: PathLike, force: bool = False, resume: bool = False) -> Iterato
 
 
 @contextmanager
-def replaced(path: Path) -> Iterator[Path]:
-    """A file to write, which takes the place of `path` once it is complete."""
-    if path.exists() and not path.is_file():  # a device or a pipe must stay what it is
-        yield path
-        return
-    target = path.resolve()
-    draft = target.with_name(f".{target.name}.{os.getpid()}.partial")
-    try:
-        yield draft
-        _flush(draft)
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-@contextmanager
 def _claimed(partial: Path) -> Iterator[None]:
     """Hold `partial` against other processes, and remove it afterwards unless it is needed."""
     try:
@@ -127,7 +108,7 @@ def _claimed(partial: Path) -> Iterator[None]:
 
 def _publish(new: Path, target: Path, old: Path) -> None:
     for file in new.iterdir():
-        _flush(file)
+        flush(file)
     try:
         if target.exists():
             shutil.copytree(
@@ -143,8 +124,3 @@ def _publish(new: Path, target: Path, old: Path) -> None:
         if old.exists() and not target.exists():
             old.rename(target)
         raise
-
-
-def _flush(file: Path) -> None:
-    with file.open("rb+") as handle:
-        os.fsync(handle.fileno())

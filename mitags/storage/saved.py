@@ -13,6 +13,11 @@ FORMAT = "mitags"
 FORMAT_VERSION = 1
 DESCRIPTION_FILE = "model.json"
 WEIGHTS_FILE = "model.safetensors"
+# Anything else in a run is the user's own, and survives --force.
+RUN_FILES = frozenset(
+    {DESCRIPTION_FILE, WEIGHTS_FILE, "tags.txt", "clusters.tsv", "metrics.json", "summary.json"}
+    | {"paths", "parsed.conllu", "report.html"}
+)
 
 
 class Saved(NamedTuple):

@@ -45,8 +45,8 @@ def test_round_trip_through_a_spreadsheet(write, codes, words):
 def test_columns_are_found_by_their_titles(write):
     path = write("a", "Name\tnote\tKind\tKey\n\t\tModel\tabc\nN\tsure\tcode\t1\n")
     assert Naming.read(path, "abc", 2) == Naming("abc", {1: "N"})
-    with pytest.raises(mitags.MitagsError, match="separated by tabs"):
-        Naming.read(write("b", "kind,key,name\n"), "abc", 2)
+    path = write("b", 'My names\nkind;key;name\nmodel;abc\n;;\n"code";1.0;N\n')
+    assert Naming.read(path, "abc", 2) == Naming("abc", {1: "N"})
 
 
 def test_names_go_into_upos_or_xpos(induced, treebank, labels, write):

@@ -1,0 +1,135 @@
+"""Output files that appear whole, have one writer, and never take the place of an input."""
+
+import os
+import re
+import shutil
+import stat
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any
+
+from mitags.errors import MitagsError
+from mitags.formats.files import STDIN, PathLike, source_name
+from mitags.formats.plain import is_words_file, tags_file_beside
+from mitags.storage.saved import DESCRIPTION_FILE, RUN_FILES
+
+_DRAFT = re.compile(r"\.(.+)\.\d+\.partial")
+
+
+def real_path(path: PathLike) -> Path:
+    """Where `path` leads, after every link."""
+    try:
+        return Path(os.path.realpath(path, strict=True))
+    except FileNotFoundError:
+        return Path(os.path.realpath(path))
+    except OSError as error:
+        raise MitagsError(
+            f"Cannot write {path}: {error.strerror}. Choose another `path`."
+        ) from None
+
+
+def refuse_overwriting(out: PathLike | None, inputs: Iterable[PathLike]) -> None:
+    """Refuse an output that is an input by any name or link. None is standard output.
+
+    A run, on either side, stands for each of its own files.
+    """
+    written = _identities(sys.stdout) if out is None else _identities(Path(out))
+    for path in inputs if written else ():
+        read = _identities(sys.stdin if path == STDIN else Path(path))
+        if read and is_words_file(path) and (tags := tags_file_beside(path)):
+            read |= _identities(tags)
+        if read & written:
+            raise MitagsError(
+                f"Writing to {out or 'standard output'} would destroy the input "
+                f"{source_name(path)}. Choose another `path`."
+            )
+
+
+def _identities(place: Path | IO[Any] | None) -> set[tuple[int, int]]:
+    """The device and number of the ordinary file there, or of each file of a run."""
+    if isinstance(place, Path) and (place / DESCRIPTION_FILE).is_file():
+        return set().union(*(_identities(place / name) for name in RUN_FILES))
+    if place is None:
+        return set()
+    try:
+        status = place.stat() if isinstance(place, Path) else os.fstat(place.fileno())
+    except (OSError, ValueError):  # nothing is there yet, or it is a stream in memory
+        return set()
+    return {(status.st_dev, status.st_ino)} if stat.S_ISREG(status.st_mode) else set()
+
+
+@contextmanager
+def replaced(path: Path) -> Iterator[Path]:
+    """A file to write, which takes the place and the permissions of `path` once it is complete."""
+    if path.exists() and not path.is_file():  # a device or a pipe must stay what it is
+        yield path
+        return
+    target = real_path(path)
+    draft = target.with_name(f".{target.name}.{os.getpid()}.partial")
+    try:
+        if target.exists():
+            draft.touch(0o600)
+        yield draft
+        flush(draft)
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def reserved(path: Path) -> Iterator[None]:
+    """Hold the file `path` against other commands, and clear away what killed ones left by it."""
+    if path.exists() and not path.is_file():
+        yield
+        return
+    target = real_path(path)
+    with locked(_lock_of(target), path):
+        for draft in target.parent.glob(".*.partial"):
+            if found := _DRAFT.fullmatch(draft.name):
+                _remove_if_abandoned(draft, target.with_name(found[1]), target)
+        yield
+
+
+def _remove_if_abandoned(draft: Path, its_target: Path, own_target: Path) -> None:
+    if its_target == own_target:
+        draft.unlink(missing_ok=True)
+    elif _lock_of(its_target).exists():
+        with suppress(MitagsError, OSError), locked(_lock_of(its_target), its_target):
+            draft.unlink()
+
+
+def _lock_of(target: Path) -> Path:
+    return target.with_name(f".{target.name}.mitags-lock")
+
+
+@contextmanager
+def locked(lock_file: Path, guarded: Path) -> Iterator[None]:
+    """Refuse to go on while another command holds `lock_file`. A killed one holds nothing."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(lock_file)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise MitagsError(
+            f"Another command is writing to {guarded}. Wait for it, or choose another `path`."
+        ) from None
+    except OSError as error:
+        raise MitagsError(
+            f"Cannot write {guarded}: {error.strerror}. Choose another `path`."
+        ) from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # Windows removes it only on release
+            lock_file.unlink()
+        lock.release()
+
+
+def flush(file: Path) -> None:
+    with file.open("rb+") as handle:
+        os.fsync(handle.fileno())
