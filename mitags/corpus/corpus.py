@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count, pairwise, repeat
 from numbers import Integral
-from typing import Any, TypeAlias, overload
+from typing import Any, NamedTuple, TypeAlias, overload
 
 import numpy as np
 
@@ -51,6 +51,14 @@ class Trees:
         return Trees(self.heads[span], self.relations.view(span))
 
 
+class Multiword(NamedTuple):
+    """The tokens `start:end`, which the text spells as one `form`: `de` and `el` as `del`."""
+
+    start: int
+    end: int
+    form: str
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Corpus:
     """Sentences of words, with gold tags where the source had them.
@@ -67,6 +75,7 @@ class Corpus:
     trees: Trees | None = None
     tree_fault: str | None = None  # why there are no trees, for the methods that need them
     word_chars: str | None = None  # if it was tokenised from raw text, with which extra letters
+    multiwords: Sequence[Multiword] = ()  # of a whole treebank; its parts do not keep them
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -121,11 +130,10 @@ class Corpus:
             offsets = self.offsets[first : last + 1]
             span = slice(int(offsets[0]), int(offsets[-1]))
             gold, trees = self.gold and self.gold.view(span), self.trees and self.trees.view(span)
+            ids, offsets = self.ids[span], offsets - offsets[0]
             yield (
                 span,
-                replace(
-                    self, ids=self.ids[span], offsets=offsets - offsets[0], gold=gold, trees=trees
-                ),
+                replace(self, ids=ids, offsets=offsets, gold=gold, trees=trees, multiwords=()),
             )
 
     def per_token(self, by_word: np.ndarray) -> np.ndarray:

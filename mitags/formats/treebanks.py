@@ -1,25 +1,34 @@
 """Gold dependency trees, checked as they are read."""
 
+import re
 from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from mitags.corpus.corpus import Corpus, Numbering, Trees, build_corpus
+from mitags.corpus.corpus import Corpus, Multiword, Numbering, Trees, build_corpus
 from mitags.corpus.sentence import NO_VALUE, Sentence, malformed
 from mitags.errors import MitagsError
 from mitags.formats.conll import DEPREL, HEAD
+
+_RANGE = re.compile(r"(\d+)-(\d+)\t([^\t]+)")
 
 
 def build_treebank(sentences: Iterable[Sentence]) -> Corpus:
     """A corpus with its trees or, if any is missing or broken, with the reason in `tree_fault`."""
     heads, relation_ids, relations = array("i"), array("i"), Numbering()
-    fault = None
+    multiwords: list[Multiword] = []
+    fault, tokens = None, 0
 
     def watched() -> Iterator[Sentence]:
-        nonlocal fault
+        nonlocal fault, tokens
         for sentence in sentences:
+            for found in filter(None, map(_RANGE.match, sentence.lines)):
+                first, last = int(found[1]), int(found[2])
+                if 0 < first < last <= len(sentence.words):
+                    multiwords.append(Multiword(tokens + first - 1, tokens + last, found[3]))
+            tokens += len(sentence.words)
             if fault is None:
                 try:
                     heads.extend(_checked_heads(sentence))
@@ -28,7 +37,7 @@ def build_treebank(sentences: Iterable[Sentence]) -> Corpus:
                     fault = str(error)
             yield sentence
 
-    corpus = build_corpus(watched())
+    corpus = replace(build_corpus(watched()), multiwords=multiwords)
     if fault:
         return replace(corpus, tree_fault=fault)
     labels = relations.labels(np.asarray(relation_ids))

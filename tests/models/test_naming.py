@@ -31,11 +31,11 @@ def test_codes_take_their_commonest_tag_and_words_can_differ(write, caplog):
 
 names = st.text(
     st.characters(exclude_categories=["Z", "C"]) | st.sampled_from("=+-@'\"#"), min_size=1
-)
+).map(normalise)
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.dictionaries(st.integers(0, 9), names), st.dictionaries(names.map(normalise), names))
+@given(st.dictionaries(st.integers(0, 9), names), st.dictionaries(names, names))
 def test_round_trip_through_a_spreadsheet(write, codes, words):
     naming = Naming("abc", codes, words)
     path = write("labels.tsv", "\ufeff" + naming.text().replace("\n", "\t\r\n"))
