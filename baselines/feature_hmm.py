@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from mitags import progress
 from mitags.codes.encoders import side_by_side
-from mitags.codes.loop import Descent, Terms, adam, load_weights, reproducibly, weights_of
+from mitags.codes.loop import Terms, TrainingLoop, adam, load_weights, reproducibly, weights_of
 from mitags.corpus.corpus import Corpus
 from mitags.errors import check_count
 from mitags.features.spelling import shape, spell
@@ -107,10 +107,10 @@ def ascend(
     def step(lattice: Lattice) -> Terms:
         return {"loss": -log_likelihood(lattice)}
 
-    descent = Descent(step, optimizer, CLIP, replay=False)  # no two lattices have one shape
+    loop = TrainingLoop(step, optimizer, CLIP, replay=False)  # no two lattices have one shape
     for _ in progress.track(range(epochs), description):
         batches = Lattice.batches(corpus, BATCH_TOKENS, rng)
-        loss = descent.epoch(zip(batches))["loss"]
+        loss = loop.epoch(zip(batches))["loss"]
         nats.append(-loss * len(batches) / len(corpus.ids))
         if nats[-1] == max(nats):
             best = weights_of(modules)

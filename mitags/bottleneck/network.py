@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from mitags.bottleneck.parser import BiaffineParser, Scores
 from mitags.bottleneck.presets import Sizes
 from mitags.bottleneck.views import View
-from mitags.codes.distributions import PointMass, Discrete, Distribution, Gaussian
+from mitags.codes.distributions import Discrete, Distribution, Gaussian, PointMass
 from mitags.codes.encoders import CodeHead, GaussianHead, SentenceDropout
 
 INPUT_DROPOUT, PARSER_DROPOUT = 0.35, 0.3

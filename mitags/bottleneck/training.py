@@ -15,7 +15,7 @@ from mitags import progress
 from mitags.bottleneck.model import ParsingModel
 from mitags.bottleneck.presets import Preset
 from mitags.bottleneck.views import to_device
-from mitags.codes.loop import Descent, Terms, adam, load_weights, set_rate, weights_of
+from mitags.codes.loop import Terms, TrainingLoop, adam, load_weights, set_rate, weights_of
 from mitags.corpus.batches import sentence_batches
 from mitags.corpus.corpus import Corpus
 from mitags.corpus.splits import required_trees
@@ -65,8 +65,9 @@ class Trainer:
         ]
         step = torch.autocast("cpu", enabled=prefers_bfloat16(model.device))(self._terms)
         # The determinant of the exact likelihood reads values back.
-        self._descents = [
-            Descent(step, optimizer, CLIP, replay=not model.exact) for optimizer in self._optimizers
+        self._loops = [
+            TrainingLoop(step, optimizer, CLIP, replay=not model.exact)
+            for optimizer in self._optimizers
         ]
         self.curves: list[dict[str, float]] = []
         self._best: State = {}
@@ -107,9 +108,9 @@ class Trainer:
         """The terms' means, in nats a token. Each epoch has its own seed, so resuming is exact."""
         rng = np.random.default_rng([self.model.seed, epoch])
         torch.manual_seed(int(rng.integers(2**63)))
-        descent = self._descents[epoch % len(self._descents)]
+        loop = self._loops[epoch % len(self._loops)]
         self.network.train()
-        terms = descent.epoch(self._steps(epoch, descent.optimizer, rng))
+        terms = loop.epoch(self._steps(epoch, loop.optimizer, rng))
         del terms["loss"]
         return terms | ({"beta": float(self.beta)} if self.plan.max_information else {})
 

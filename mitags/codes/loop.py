@@ -73,9 +73,6 @@ class TrainingLoop:
         return means
 
 
-Descent = TrainingLoop
-
-
 def _update(
     step: Callable[..., Terms],
     optimizer: torch.optim.Optimizer,

@@ -14,7 +14,7 @@ from scipy import sparse
 from torch import Tensor, nn
 
 from mitags.codes.encoders import FeatureEncoder, side_by_side
-from mitags.codes.loop import Descent, Terms, adam, set_rate
+from mitags.codes.loop import Terms, TrainingLoop, adam, set_rate
 from mitags.corpus.corpus import Corpus
 from mitags.features.traits import Traits
 from mitags.induction.gradient import Batches
@@ -83,7 +83,7 @@ class AnchoredEncoders(Encoders):
         return self.context_encoder(features.flatten(1))
 
     def step_words(self, gradients: Batches) -> None:
-        """The best table if the objective were linear in it: a step of mirror descent.
+        """The best table if the objective were linear in it: a step of mirror loop.
 
         `gradients` are batches of word ids, each with the objective's gradient by q(z|word).
         """
@@ -148,9 +148,9 @@ def _codes_by_spelling(features: Tensor, codes: Tensor, k: int) -> Tensor:
         return {"loss": -guess.gather(1, codes[words, None]).mean()}
 
     size = max(_LEAST_SPELLING_BATCH, len(codes) // _MOST_SPELLING_STEPS)
-    descent = Descent(step, adam(encoder.parameters(), _SPELLING_RATE))
+    loop = TrainingLoop(step, adam(encoder.parameters(), _SPELLING_RATE))
     for done in range(_SPELLING_PASSES):
-        set_rate(descent.optimizer, _SPELLING_RATE * (1 - done / _SPELLING_PASSES))
-        descent.epoch(zip(torch.randperm(len(codes)).to(codes.device).split(size)))
+        set_rate(loop.optimizer, _SPELLING_RATE * (1 - done / _SPELLING_PASSES))
+        loop.epoch(zip(torch.randperm(len(codes)).to(codes.device).split(size)))
     with torch.no_grad():
         return encoder(features).exp()

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from mitags import progress
 from mitags.codes.encoders import MOST_CHARACTERS
-from mitags.codes.loop import Descent, Terms, adam, set_rate
+from mitags.codes.loop import Terms, TrainingLoop, adam, set_rate
 from mitags.codes.objectives import Objective
 from mitags.corpus.corpus import Corpus
 from mitags.induction.networks import DISTANCES, Encoders
@@ -130,15 +130,15 @@ class Trainer:
         batches = self._batches(np.arange(self._types), self._encoders.lengths, _WORD_BATCH)
         return torch.cat([self._encoders.word(*batch) for batch in batches]).exp().cpu().numpy()
 
-    def _ascent(self, objective: Objective) -> Descent:
+    def _ascent(self, objective: Objective) -> TrainingLoop:
         def step(tokens: Tensor, longest: int) -> Terms:
             word = self._encoders.word(self._ids[tokens], longest)
             return {"loss": -objective(word, self._encoders.context(self._neighbours[tokens]))}
 
         return self._descent(step)
 
-    def _descent(self, step: Callable[..., Terms]) -> Descent:
-        return Descent(step, adam(self._encoders.parameters(), self._learning_rate))
+    def _descent(self, step: Callable[..., Terms]) -> TrainingLoop:
+        return TrainingLoop(step, adam(self._encoders.parameters(), self._learning_rate))
 
     def _shuffled(self, description: str) -> Iterable[tuple[Tensor, int]]:
         order = self._rng.permutation(len(self._ids))

@@ -55,7 +55,7 @@ def test_replaying_changes_nothing(small, monkeypatch, method, settings):
 @needs_gpu
 def test_a_recorded_step_follows_the_learning_rate():
     weight = torch.nn.Parameter(torch.zeros((), device="cuda"))
-    descent = loop.Descent(lambda: {"loss": weight * 1}, loop.adam([weight], 1.0))
+    descent = loop.TrainingLoop(lambda: {"loss": weight * 1}, loop.adam([weight], 1.0))
     for rate in (1.0, 0.25):
         loop.set_rate(descent.optimizer, rate)
         descent.epoch([()] * 4)

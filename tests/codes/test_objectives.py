@@ -10,7 +10,7 @@ from torch.distributions import Categorical, Normal, kl_divergence
 
 from mitags import MitagsError
 from mitags.codes.distributions import Discrete, Gaussian
-from mitags.codes.loop import Descent, adam
+from mitags.codes.loop import TrainingLoop, adam
 from mitags.codes.objectives import INFONCE, MINE, MMI, VARIATIONAL
 
 ALL = [MMI, VARIATIONAL, INFONCE, MINE]
@@ -62,7 +62,7 @@ def test_training_nears_the_true_information_from_below(objective):
     def step():
         return {"loss": -objective(word.log_softmax(1)[YS], context.log_softmax(1)[XS])}
 
-    Descent(step, adam([word, context], 0.1)).epoch([()] * 300)
+    TrainingLoop(step, adam([word, context], 0.1)).epoch([()] * 300)
     assert 0.8 * TRUE_INFORMATION < -step()["loss"] <= TRUE_INFORMATION + 1e-9
 
 
@@ -85,7 +85,7 @@ def test_unused_codes_and_peaked_scores_stay_finite(objective):
 def test_divergence_is_reported():
     weight = torch.nn.Parameter(torch.ones(1))
     with pytest.raises(MitagsError, match="`learning_rate`"):
-        Descent(lambda: {"loss": weight.sum() * math.inf}, adam([weight], 0.1)).epoch([()])
+        TrainingLoop(lambda: {"loss": weight.sum() * math.inf}, adam([weight], 0.1)).epoch([()])
 
 
 def test_divergences_agree_with_torch():
