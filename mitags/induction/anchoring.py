@@ -83,7 +83,7 @@ class AnchoredEncoders(Encoders):
         return self.context_encoder(features.flatten(1))
 
     def step_words(self, gradients: Batches) -> None:
-        """The best table if the objective were linear in it: a step of mirror loop.
+        """The best table if the objective were linear in it: a step of mirror descent.
 
         `gradients` are batches of word ids, each with the objective's gradient by q(z|word).
         """
