@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     from mitags.errors import MitagsError
     from mitags.formats.reading import read_corpus
     from mitags.induction.inducer import Inducer
-    from mitags.metrics.tagging import evaluate
     from mitags.models.registry import load
     from mitags.models.tagger import Tagger
+    from mitags.runs.scoring import evaluate
 
 __all__ = [
     "Bottleneck",
@@ -39,7 +39,7 @@ __getattr__, __dir__ = lazy_exports(
     Inducer="induction.inducer",
     MitagsError="errors",
     Tagger="models.tagger",
-    evaluate="metrics.tagging",
+    evaluate="runs.scoring",
     load="models.registry",
     read_corpus="formats.reading",
     to_conllu="ecosystem",

@@ -16,6 +16,23 @@ if TYPE_CHECKING:
 @click.command("eval", cls=Command)
 @click.argument("predicted", type=click.Path())
 @click.argument("gold", nargs=-1, required=True, type=click.Path())
+@click.option(
+    "--labels", metavar="FILE|auto", help="Name a run's codes first, and score the names exactly."
+)
+@click.option(
+    "--text",
+    multiple=True,
+    type=click.Path(),
+    metavar="CORPUS",
+    help="The raw text of GOLD, for the run to tokenise and tag.  [default: GOLD's own words]",
+)
+@click.option(
+    "--known",
+    multiple=True,
+    type=click.Path(),
+    metavar="CORPUS",
+    help="Text whose words count as known.  [default: what a run was taught, or else its text]",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
 @click.option(
     "--predicted-column",
@@ -34,25 +51,36 @@ if TYPE_CHECKING:
 def evaluate(
     predicted: str,
     gold: tuple[str, ...],
+    labels: str | None,
+    text: tuple[str, ...],
+    known: tuple[str, ...],
     as_json: bool,
     predicted_column: str | None,
     predicted_encoding: str,
     reader: "Reader",
     device: str,
 ) -> None:
-    """Score a run, or any tool's output, against gold tags.
+    """Score a run, or any tool's output, against gold tags and trees.
 
     PREDICTED is a run directory, - for standard input, or a file: lines of tags, CoNLL-U, word/TAG,
-    a wcluster paths file, or lines of word, tab, class.
+    a wcluster paths file, or lines of word, tab, class. Tags that are names get exact accuracy,
+    codes get many-to-one accuracy, and trees get UAS and LAS.
     """
     from mitags.corpus.corpus import build_corpus
     from mitags.devices import resolve_device
-    from mitags.report.terminal import score_lines
-    from mitags.runs.scoring import score
+    from mitags.formats.reading import read_tag_map
+    from mitags.formats.treebanks import build_treebank
+    from mitags.report.scores import evaluation_lines
+    from mitags.runs.scoring import from_path, score, text_reader
 
-    device = resolve_device(device)
+    device, answers = resolve_device(device), build_treebank(reader.sentences(gold))
+    raw = text_reader(predicted, reader) if text or known else reader
     own = replace(
         reader, gold_column=predicted_column or reader.gold_column, encoding=predicted_encoding
     )
-    scores = score(predicted, build_corpus(reader.sentences(gold)), own, device)
-    show([json.dumps(scores)] if as_json else score_lines(scores))
+    words = build_treebank(raw.sentences(text)) if text else None
+    found = from_path(predicted, answers, own, labels, words, device)
+    seen = build_corpus(raw.sentences(known)).vocabulary if known else None
+    tag_map = read_tag_map(reader.tag_map) if reader.tag_map else None
+    scores = score(found, answers, seen, device, tag_map)
+    show([json.dumps(scores)] if as_json else evaluation_lines(scores))

@@ -1,144 +1,229 @@
-"""Scoring a run, or any tool's output, against gold tags."""
+"""Scoring a model, or any tool's output, against gold tags and trees."""
 
 import logging
-import re
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from mitags.formats import conll, plain
-from mitags.corpus.corpus import UNLABELLED, Corpus, build_corpus
-from mitags.corpus.vocabulary import Vocabulary, normalise
-from mitags.formats.files import PathLike, content, source_name
-from mitags.formats.reading import Reader, detect_format, empty, sample_lines
-from mitags.corpus.sentence import NO_VALUE, Sentence, malformed
-from mitags.formats.writing import CODE_KEY, without_spaces
+from mitags.corpus.corpus import UNLABELLED, Corpus, Labels, Text, as_corpus
+from mitags.corpus.sentence import NO_VALUE
 from mitags.errors import MitagsError
-from mitags.runs.inspecting import read_clusters
+from mitags.formats.files import PathLike
+from mitags.formats.reading import Reader
+from mitags.metrics.accuracy import exact_scores, percent
+from mitags.metrics.alignment import Alignment, align
+from mitags.metrics.attachment import aligned_scores
 from mitags.metrics.tagging import corpus_scores
-from mitags.models.registry import load
+from mitags.models.tagger import Tagger
+from mitags.runs import predictions
+from mitags.runs.prediction_files import read_predictions
+from mitags.runs.predictions import Predictions
+from mitags.storage.saved import read_model
 
 logger = logging.getLogger(__name__)
 
-_PATHS_LINE = re.compile(r"[01]*\t[^\t]+\t\d+")
-_CLUSTERS_HEADER = "word\tcode\tcount\tconfidence"
-_SAME_TEXT = "Score against the text that was tagged, with its files in the same order."
+_DETAILS = ("many_to_one_ambiguous", "tags", "confusions", "copied_from_gold")
+_FOREIGN_PERCENT = 5  # of the predictions, above which the two tag sets seem to differ
 
 
-def score(predicted: PathLike, gold: Corpus, reader: Reader, device: str) -> dict[str, float]:
-    """`predicted` is a run, which tags the gold words, or a file in any known format.
+def evaluate(
+    predicted: Tagger | PathLike | Corpus | Iterable[Any],
+    gold: Corpus | Iterable[Any],
+    *,
+    labels: PathLike | None = None,
+    text: Text | None = None,
+    known: Text | None = None,
+    details: bool = False,
+    device: str = "cpu",
+) -> dict[str, Any]:
+    """Score predictions against gold tags and trees, as `mitags eval` does.
 
-    `reader` is for that file alone.
+    Args:
+        predicted: A trained model, the path of a run or of a file of predictions, another tagged
+            `Corpus`, or the tags themselves: strings or integers, flat or in a list per sentence.
+        gold: A tagged `Corpus`, whose untagged words are left out, or the tags themselves.
+        labels: Names for a model's codes: a `labels.tsv`, or `auto` for the guessed ones.
+        text: The sentences that a model is to tag, or that the tags belong to, if they are
+            tokenised otherwise than `gold`.
+        known: The text that the tagger learned from. Its words are the known ones.
+        details: Add `many_to_one_ambiguous` and, for names, `tags` and `confusions`.
+        device: Where to tag with a run, and to count.
+
+    Returns:
+        `many_to_one`, `one_to_one` and `v_measure` in percent, and `variation_of_information` in
+        bits. Tags that are names also get `accuracy`, and trees get `uas` and `las`.
     """
-    if Path(predicted).is_dir():
-        codes = load(predicted, device=device).tag(gold).codes
+    is_path = isinstance(predicted, os.PathLike | str) and isinstance(gold, Corpus)
+    if not isinstance(gold, Corpus):
+        if text is not None or known is not None or isinstance(predicted, Tagger | os.PathLike):
+            raise MitagsError("This needs the gold words too. Give `gold` from mitags.read_corpus.")
+        gold = predictions.wordless(gold)
+    source: Any = predicted
+    words = None if text is None else as_corpus(text)
+    if is_path:
+        found = from_path(source, gold, Reader(), labels, words, device)
+    elif isinstance(source, Tagger):
+        found = predictions.of_model(source, gold, labels, words)
+    elif labels is not None:
+        raise _no_model("these tags")
+    elif isinstance(source, Corpus) and (source.gold or source.trees) and source is not gold:
+        found = Predictions(source)
     else:
-        codes = _read_predictions(predicted, gold, reader)
-    return corpus_scores(codes, gold, device)
+        found = predictions.of_tags(source, gold if words is None else words)
+    scores = score(found, gold, None if known is None else as_corpus(known).vocabulary, device)
+    return {name: value for name, value in scores.items() if details or name not in _DETAILS}
 
 
-def _read_predictions(path: PathLike, gold: Corpus, reader: Reader) -> np.ndarray:
-    sample, lines = sample_lines(path, reader.encoding, "`predicted_encoding`")
-    if not sample:
-        raise empty(path)
-    # Ten codes on a line could pass for a CoNLL row with spaces for tabs.
-    is_numbers = all(re.fullmatch(r"[\d ]+", line) for line in sample)
-    source, format = source_name(path), "text" if is_numbers else detect_format(sample)
-    if sample[0] == _CLUSTERS_HEADER:
-        return _look_up(
-            [(w, str(own[0].code)) for w, own in read_clusters(lines).items()], gold, source
+def from_path(
+    path: PathLike,
+    gold: Corpus,
+    reader: Reader,
+    labels: PathLike | None,
+    text: Corpus | None,
+    device: str,
+) -> Predictions:
+    """What a run predicts, or what a file holds. `reader` is for that file alone."""
+    if Path(path).is_dir():
+        return predictions.of_run(Path(path), gold, labels, text, device)
+    if labels is not None:
+        raise _no_model(str(path))
+    return read_predictions(path, gold if text is None else text, reader)
+
+
+def text_reader(predicted: PathLike, reader: Reader) -> Reader:
+    """For raw text beside the gold, which is tokenised as a run's own text was."""
+    raw = Reader(encoding=reader.encoding, tokenize=reader.tokenize, word_chars=reader.word_chars)
+    if not Path(predicted).is_dir():
+        return raw
+    return replace(
+        raw.for_model(read_model(Path(predicted)).word_chars), pauses=False, allow_empty=False
+    )
+
+
+def score(
+    predicted: Predictions,
+    gold: Corpus,
+    known: Collection[str] | None = None,
+    device: str = "cpu",
+    tag_map: Mapping[str, str] | None = None,
+) -> dict[str, Any]:
+    """Every score that the two sides allow. `tag_map` is what coarsened the gold tags."""
+    found = predicted.corpus
+    has_tags, has_trees = bool(found.gold and gold.gold), bool(found.trees and gold.trees)
+    if not (has_tags or has_trees):
+        raise _nothing_to_score(predicted, gold)
+    alignment = align(found, gold, predicted.place)
+    scores: dict[str, Any] = {}
+    if found.gold and gold.gold:
+        names = _coarsened(found.gold, gold.gold, tag_map or {})
+        if predicted.are_names or _share_names(names, gold.gold):
+            scores |= exact_scores(names, gold.gold, alignment, _known(predicted, gold, known))
+            _check_tag_sets(scores["tags"], gold.gold)
+        scores |= _cluster_scores(found.gold, gold, alignment, device)
+    if has_trees:
+        attachments = aligned_scores(found, gold, alignment)
+        # `mitags tag` passes a treebank's own trees through.
+        scores |= {} if predicted.has_codes and attachments["las"] == 100 else attachments
+    elif predicted.has_heads and gold.trees:
+        logger.warning("The trees are not scored. %s", found.tree_fault)
+    if (matched := len(alignment.gold)) < max(len(found.ids), len(gold.ids)):
+        scores["aligned_words"] = percent(matched, len(gold.ids))
+        scores["words_f1"] = percent(2 * matched, len(found.ids) + len(gold.ids))
+    return scores | _copies(predicted, scores)
+
+
+def _known(
+    predicted: Predictions, gold: Corpus, known: Collection[str] | None
+) -> np.ndarray | None:
+    if known is not None:
+        return predictions.among(known, gold.vocabulary)[gold.ids]
+    return predicted.knows(gold.vocabulary)[gold.ids] if predicted.knows else None
+
+
+def _coarsened(tags: Labels, gold: Labels, tag_map: Mapping[str, str]) -> Labels:
+    """Names that are coarse already stay as they are."""
+    coarse = [name if name in gold.names else tag_map.get(name, name) for name in tags.names]
+    return Labels(tags.ids, coarse)
+
+
+def _share_names(tags: Labels, gold: Labels) -> bool:
+    """Numbers are codes, even where the gold tags are numbers too."""
+    return any(not name.lstrip("-").isdecimal() for name in set(tags.names) & set(gold.names))
+
+
+def _cluster_scores(
+    tags: Labels, gold: Corpus, alignment: Alignment, device: str
+) -> dict[str, float]:
+    """Over the words that line up. Those that were given no tag share one more class."""
+    assert gold.gold is not None
+    codes = np.where(tags.ids == UNLABELLED, len(tags.names), tags.ids)
+    if len(alignment.gold) == len(gold.ids) == len(codes):
+        return corpus_scores(codes, gold, device)
+    wanted = Labels(gold.gold.ids[alignment.gold], gold.gold.names)
+    if (wanted.ids == UNLABELLED).all():
+        raise MitagsError(
+            "No predicted word lines up with a tagged gold word. Tokenise them alike."
         )
-    if all(map(_PATHS_LINE.fullmatch, sample)):
-        return _look_up([(row[1], row[0]) for row in _rows(lines, 3, source)], gold, source)
-    if all(line.count("\t") == 1 for line in sample):
-        return _look_up([(row[0], row[1]) for row in _rows(lines, 2, source)], gold, source)
-    if format == "text":
-        sentences: Iterable[Sentence] = plain.read_text(lines, source)
-    else:
-        sentences = map(_with_codes, reader.parse(lines, source, format))
-    predictions = build_corpus(_aligned(sentences, gold, source))
-    if format == "text":
-        return predictions.ids
-    if predictions.gold is None:
-        raise MitagsError(f"{source} has no tags. Give tagged output, or try `predicted_column`.")
-    if (
-        gold.gold
-        and predictions.gold.names == gold.gold.names
-        and np.array_equal(predictions.gold.ids, gold.gold.ids)
-    ):
+    matched = Corpus(
+        gold.ids[alignment.gold], np.array([0, len(wanted.ids)]), gold.vocabulary, wanted
+    )
+    return corpus_scores(codes[alignment.predicted], matched, device)
+
+
+def _check_tag_sets(by_tag: Mapping[str, Mapping[str, float]], gold: Labels) -> None:
+    counts = {name: row["predicted"] for name, row in by_tag.items()}
+    foreign = [name for name in counts if name not in (*gold.names, NO_VALUE)]
+    share = percent(sum(map(counts.__getitem__, foreign)), sum(counts.values()))
+    if share > _FOREIGN_PERCENT:
+        logger.warning(
+            "%.0f%% of the predictions are tags that the gold corpus never uses, such as %s. "
+            "If the two tag sets differ, try `gold_column` or `tag_map`.",
+            share,
+            ", ".join(foreign[:3]),
+        )
+
+
+def _copies(predicted: Predictions, scores: Mapping[str, Any]) -> dict[str, str]:
+    """A tagger leaves a file's trees as they were, and a parser its tags: those are no result."""
+    if predicted.source is None:
+        return {}
+    same_tags, same_trees = scores.get("accuracy") == 100, scores.get("las") == 100
+    if same_tags and "las" in scores and not same_trees:
+        return {"copied_from_gold": "tags"}
+    if same_trees and "many_to_one" in scores and not same_tags:
+        return {"copied_from_gold": "trees"}
+    if same_tags:
         logger.warning(
             "The tags in %s are the gold tags themselves. If its predictions are in another "
             "column, name it with `predicted_column`.",
-            source,
+            predicted.source,
         )
-    return np.where(predictions.gold.ids == UNLABELLED, len(predictions.ids), predictions.gold.ids)
+    return {}
 
 
-def _with_codes(sentence: Sentence) -> Sentence:
-    """The codes in MISC, where a sentence has them, in place of its tags."""
-    codes = [
-        next((item for item in misc.split("|") if item.startswith(CODE_KEY)), NO_VALUE)
-        for misc in sentence.column(conll.MISC)
-    ]
-    return replace(sentence, tags=codes) if set(codes) - {NO_VALUE} else sentence
-
-
-def _aligned(sentences: Iterable[Sentence], gold: Corpus, source: str) -> Iterator[Sentence]:
-    """The sentences, once each is known to match gold in length and, if it has them, in words."""
-    expected, number = iter(gold), 0
-    for number, sentence in enumerate(sentences, 1):
-        words, problem = next(expected, None), None
-        if words is None:
-            problem = f"the gold corpus has only {len(gold):,} sentences"
-        elif len(words) != len(sentence.words):
-            problem = (
-                f"{len(sentence.words)} tags do not line up with the {len(words)} words "
-                f"of gold sentence {number}"
-            )
-        elif sentence.tags and sentence.words != words:
-            for found, wanted in zip(sentence.words, words, strict=True):
-                if without_spaces(normalise(found)) != without_spaces(wanted):
-                    problem = problem or f"found {found!r} where the gold corpus has {wanted!r}"
-        if problem:
-            raise malformed(source, sentence.line, f"{problem}. {_SAME_TEXT}")
-        yield sentence
-    if number < len(gold):
-        raise MitagsError(
-            f"{source} has {number:,} sentences and the gold corpus {len(gold):,}, "
-            f"so they do not line up. {_SAME_TEXT}"
+def _nothing_to_score(predicted: Predictions, gold: Corpus) -> MitagsError:
+    found = predicted.corpus
+    if found.gold:
+        problem = (
+            "The gold corpus has no tags. Give a tagged file, or try `gold_column` or `format`."
         )
+    elif found.trees:
+        problem = (
+            f"There are only trees to score, and the gold corpus has none. {gold.tree_fault or ''}"
+        )
+    elif predicted.has_heads and found.tree_fault:
+        problem = found.tree_fault
+    else:
+        problem = f"{predicted.source} has no tags. Give tagged output, or try `predicted_column`."
+    return MitagsError(problem.strip())
 
 
-def _rows(lines: Iterable[str], width: int, source: str) -> Iterator[list[str]]:
-    for number, text in enumerate(map(content, lines), 1):
-        if not text:
-            continue
-        row = [field.strip() for field in text.split("\t")]
-        if len(row) != width:
-            problem = f"found {len(row)} tab-separated fields, not {width}. Mend the line."
-            raise malformed(source, number, problem)
-        yield row
-
-
-def _look_up(entries: list[tuple[str, str]], gold: Corpus, source: str) -> np.ndarray:
-    """Each gold token's class, from a class for each word type, or for each token in order."""
-    words = [normalise(word) for word, _ in entries]
-    classes = np.unique([name for _, name in entries], return_inverse=True)[1]
-    if np.array_equal(Vocabulary(gold.vocabulary).find(words), gold.ids):
-        return classes
-    # Other tools keep apart the spellings that `normalise` joins; only exact repeats are a fault.
-    first_class: dict[str, str] = {}
-    for word, name in entries:
-        if first_class.setdefault(word, name) != name:
-            raise MitagsError(
-                f"{source} gives {word!r} two classes, and its lines do not line up with the gold "
-                "words. Give one line per word type, or one per token in order."
-            )
-    rows = Vocabulary(words).find(gold.vocabulary)[gold.ids]
-    if (rows < 0).all():
-        raise MitagsError(f"{source} has none of the gold corpus's words. {_SAME_TEXT}")
-    if missing := np.count_nonzero(rows < 0):
-        logger.warning("%s lacks %d of the gold words; they share one more class.", source, missing)
-    return np.where(rows < 0, len(entries), classes[rows])
+def _no_model(predictions: str) -> MitagsError:
+    return MitagsError(
+        f"`labels` names the codes of a model, and cannot tell whose codes are in {predictions}. "
+        "Score the run itself, or tag with `labels` first."
+    )

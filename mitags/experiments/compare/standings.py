@@ -12,7 +12,7 @@ from mitags.corpus.corpus import Corpus
 from mitags.escaping import spreadsheet
 from mitags.experiments.compare.comparison import Result
 from mitags.metrics.statistics import SIGNIFICANCE, holm, interval, permutation_p
-from mitags.metrics.tagging import evaluate
+from mitags.metrics.tagging import cluster_scores
 from mitags.report.tables import Table
 from mitags.report.terminal import SCORES
 
@@ -102,7 +102,7 @@ class Standings:
 
     def _agreement(self, label: str) -> str:
         scores = [
-            evaluate(one.codes, other.codes)["v_measure"]  # type: ignore[arg-type]
+            cluster_scores(one.codes, other.codes)["v_measure"]  # type: ignore[arg-type]
             for name in self._all
             for one, other in combinations(self._runs[label, name].values(), 2)
         ]
@@ -110,7 +110,9 @@ class Standings:
 
     def _floor(self, key: str, names: Sequence[str]) -> float:
         corpora = (self._corpora[name] for name in names)
-        return float(np.mean([evaluate(np.zeros_like(c.ids), c)[key] for c in corpora]))
+        return float(
+            np.mean([cluster_scores(0 * c.ids, c.gold.ids)[key] for c in corpora if c.gold])
+        )
 
     def _notes(self) -> list[str]:
         seeds, several = len({result.seed for result in self._results}), len(self._all) > 1

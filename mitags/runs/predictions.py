@@ -1,0 +1,111 @@
+"""What a model, a run or a list of tags predicts, in the one form that is scored."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mitags.corpus.corpus import Corpus, Labels
+from mitags.corpus.vocabulary import Vocabulary, number_values
+from mitags.errors import MitagsError
+from mitags.formats.files import PathLike, read_lines
+from mitags.models.registry import load
+from mitags.models.tagger import Tagger
+from mitags.runs.inspecting import read_clusters
+
+_SMALL = 2**12
+_ONE_EACH = "Give one of each per word."
+
+Knows = Callable[[list[str]], np.ndarray]
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """Some words, with predicted tags and trees where a `Corpus` keeps its gold ones."""
+
+    corpus: Corpus
+    are_names: bool = False  # for certain; other tags count as names if the gold shares some
+    knows: Knows | None = None  # whether the tagger has learned from each of some words
+    source: str | None = None  # the file, if they were read from one
+    lines: Sequence[int] = ()  # where each sentence starts in it
+    has_heads: bool = False  # whether or not they make sound trees
+    has_codes: bool = False  # whether `mitags tag` wrote them into someone else's CoNLL-U
+
+    def place(self, sentence: int) -> str:
+        if self.lines:
+            return f"{self.source}, line {self.lines[sentence]}"
+        return f"{self.source or 'The tagged text'}, sentence {sentence + 1}"
+
+
+def of_model(
+    tagger: Tagger, gold: Corpus, labels: PathLike | None, text: Corpus | None
+) -> Predictions:
+    """Its tags and trees for `text`, or else for the gold corpus's own words."""
+    words, naming = gold if text is None else text, tagger.naming(labels)
+    parser = getattr(tagger, "parser_", None)
+    trees = parser.parse(words) if parser and (gold.trees or not len(tagger.classes_)) else None
+    tags = None
+    if len(tagger.classes_) or trees is None:
+        codes = tagger.tag(words).codes
+        tags = Labels(*number_values(naming.apply(words, codes))) if naming else as_labels(codes)
+    found = replace(words, gold=tags, trees=trees)
+    return Predictions(found, are_names=bool(naming), knows=getattr(tagger, "knows", None))
+
+
+def of_run(
+    run: Path, gold: Corpus, labels: PathLike | None, text: Corpus | None, device: str
+) -> Predictions:
+    """A run that was not taught knows the words of its text. A parser's lists its test set's."""
+    tagger, clusters = load(run, device=device), run / "clusters.tsv"
+    found = of_model(tagger, gold, labels, text)
+    if found.knows or hasattr(tagger, "parser_") or not clusters.is_file():
+        return found
+    return replace(found, knows=lambda words: among(read_clusters(read_lines(clusters)), words))
+
+
+def among(known: Iterable[str], words: list[str]) -> np.ndarray:
+    return Vocabulary(list(known)).find(words) >= 0
+
+
+def of_tags(tags: Iterable[Any], words: Corpus) -> Predictions:
+    """From a tag for each of the words, flat or in a sequence for each sentence."""
+    labels, lengths = _flatten(tags)
+    if lengths and len(words):
+        for number, (found, wanted) in enumerate(zip(lengths, words.lengths, strict=False), 1):
+            if found != wanted:
+                raise MitagsError(
+                    f"Sentence {number} has {found} predicted tags and {wanted} gold tags. "
+                    + _ONE_EACH
+                )
+    if len(labels.ids) != len(words.ids) or not len(words.ids):
+        raise MitagsError(
+            f"There are {len(labels.ids):,} predicted tags and {len(words.ids):,} gold tags. "
+            + _ONE_EACH
+        )
+    return Predictions(replace(words, gold=labels, trees=None))
+
+
+def wordless(tags: Iterable[Any]) -> Corpus:
+    """Gold tags as a corpus in which each tag is its own word. Flat ones make no sentences."""
+    labels, lengths = _flatten(tags)
+    return Corpus(labels.ids, np.cumsum([0, *lengths]), labels.names, labels)
+
+
+def as_labels(values: Any) -> Labels:
+    """Small numbers can index a table as they are, which spares a sort of every token."""
+    values = np.asarray(values)
+    if values.dtype.kind == "i" and len(values) and 0 <= values.min() <= values.max() < _SMALL:
+        return Labels(values, list(map(str, range(values.max() + 1))))
+    names, ids = np.unique(values, return_inverse=True)
+    return Labels(ids, list(map(str, names)))
+
+
+def _flatten(tags: Iterable[Any]) -> tuple[Labels, list[int]]:
+    """The tags, and the sentences' lengths if they came in sentences."""
+    flat: Any = tags if isinstance(tags, np.ndarray) and tags.ndim == 1 else list(tags)
+    if not (len(flat) and np.ndim(flat[0])):
+        return as_labels(flat), []
+    joined = np.concatenate([sentence for sentence in flat if len(sentence)] or [[]])
+    return as_labels(joined), list(map(len, flat))
