@@ -24,11 +24,17 @@ def inspect(run: Path, words: tuple[str, ...]) -> None:
 
 @click.command(cls=Command)
 @options.run_argument
-def report(run: Path) -> None:
+@click.option("--labels", metavar="FILE", help="Start the page with the names in this labels.tsv.")
+def report(run: Path, labels: str | None) -> None:
     """Write a run's report.html, or write it again."""
+    from mitags.models.registry import load
     from mitags.runs.training import read_outcome, write_report
 
-    show([f"The report is in {write_report(run, read_outcome(run))}"])
+    if labels == "auto":
+        raise click.UsageError("The report shows the guessed names anyway. Leave --labels out.")
+    outcome = read_outcome(run)
+    naming = load(run, device="cpu").naming(labels) if labels else None
+    show([f"The report is in {write_report(run, outcome, naming)}"])
 
 
 @click.command(cls=Command)

@@ -1,5 +1,6 @@
 """`report.html`: one file that opens offline."""
 
+import hashlib
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,39 +11,72 @@ import jinja2
 import numpy as np
 from markupsafe import Markup
 
-from mitags.models.naming import UD_TAGS
+from mitags.models.naming import UD_TAGS, Naming
 from mitags.report import terminal
 
 _WORST_CONFUSIONS = 8
 _MOST_HEAT_CELLS = 15_000
 _MOST_WORD_BYTES = 1_500_000
-_CURVE_POINTS, _CURVE_WIDTH, _CURVE_HEIGHT = 200, 300, 90
+_CURVE_WIDTH, _CURVE_HEIGHT = 260, 100
+# They share one scope, and each uses only those before it.
+_SCRIPTS = ("dom.js", "names.js", "labels.js", "words.js", "search.js", "cards.js")
 
 
-def render(metrics: Mapping[str, Any], summary: Mapping[str, Any], fingerprint: str) -> str:
-    assets = files("mitags.report") / "page"
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+def render(
+    metrics: Mapping[str, Any],
+    summary: Mapping[str, Any],
+    fingerprint: str,
+    naming: Naming | None = None,
+) -> str:
+    """The page starts with the names in `naming`, if any."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("mitags.report", "page"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     codes = sorted((c for c in summary["codes"] if c["tokens"]), key=lambda code: -code["tokens"])
-    gold = summary.get("gold")
-    return environment.from_string((assets / "report.html").read_text("utf-8")).render(
-        style=Markup((assets / "report.css").read_text("utf-8")),
-        script=Markup((assets / "report.js").read_text("utf-8")),
+    gold, direction = summary.get("gold"), _direction(summary.get("words", []))
+    tags = [code["name"] for code in summary["codes"] if "name" in code]
+    return environment.get_template("report.html").render(
+        style=_asset("report.css"),
+        script=Markup("\n").join(map(_asset, _SCRIPTS)),
         metrics=metrics,
         summary=summary,
         scores=terminal.SCORES,
         objective_lines=terminal.objective_lines(metrics),
         codes=codes,
+        tags=tags,
         first_words={code["code"]: code["words"][:3] for code in codes},
         main_tag=lambda code: terminal.main_tag(gold, code) if gold else "",
-        direction=_direction(summary.get("words", [])),
+        direction=direction,
         suggestions=UD_TAGS,
         curves=list(_curves(summary["curves"])),
         tree=summary["tree"] and list(_tree_rows(summary["tree"])),
         heat=gold and _heat(gold),
         confusions=gold and _confusions(gold),
-        data={"fingerprint": fingerprint, "words": _within_budget(summary.get("words", []))},
+        data={
+            "fingerprint": fingerprint,
+            "k": len(summary["codes"]),
+            "tags": tags,
+            "direction": direction,
+            "words": _within_budget(summary.get("words", [])),
+            "sentences": summary.get("text", []),
+            "given": naming and _given_names(naming),
+        },
     )
+
+
+def _asset(name: str) -> Markup:
+    return Markup((files("mitags.report") / "page" / name).read_text("utf-8"))
+
+
+def _given_names(naming: Naming) -> dict[str, Any]:
+    """By the digest a browser knows that it has taken these names, and keeps later changes."""
+    rows = [["code", str(code), name] for code, name in naming.codes.items()]
+    rows += [["word", word, name] for word, name in naming.words.items()]
+    return {"rows": rows, "digest": hashlib.sha256(ascii(rows).encode()).hexdigest()}
 
 
 def _within_budget(words: Sequence[Sequence[Any]]) -> Sequence[Sequence[Any]]:
@@ -58,16 +92,26 @@ def _direction(words: Sequence[Sequence[Any]]) -> str:
 
 
 def _curves(epochs: Sequence[Mapping[str, float]]) -> Iterator[dict[str, Any]]:
-    for name in epochs[0] if len(epochs) > 1 else ():
-        values = np.array([epoch[name] for epoch in epochs])
-        shown = values[np.linspace(0, len(values) - 1, min(len(values), _CURVE_POINTS)).astype(int)]
-        across = np.linspace(0, _CURVE_WIDTH, len(shown))
-        down = _CURVE_HEIGHT * (shown.max() - shown) / (np.ptp(shown) or 1)
+    """Each term that was recorded more than once, with its points and the marks on its axes."""
+    for name in dict.fromkeys(name for epoch in epochs for name in epoch):
+        recorded = np.array([epoch.get(name) for epoch in epochs], float)
+        numbers = np.flatnonzero(np.isfinite(recorded))
+        if len(numbers) < 2:
+            continue
+        values = recorded[numbers]
+        low, high = values.min(), values.max()
+        across = _CURVE_WIDTH * (numbers - numbers[0]) / np.ptp(numbers)
+        down = _CURVE_HEIGHT * ((high - values) / (high - low) if high > low else 0.5 + 0 * values)
+        # Enough decimals to tell the marks apart.
+        decimals = int(np.clip(1 - np.floor(np.log10(high - low or 1)), 2, 6))
+        marks = np.linspace(high, low, 3 if high > low else 1)
+        heights = np.linspace(0, _CURVE_HEIGHT, 3) if high > low else down[:1]
         yield {
             "name": name.replace("_", " "),
             "points": " ".join(f"{x:.1f},{y:.1f}" for x, y in zip(across, down, strict=True)),
-            "first": values[0],
-            "last": values[-1],
+            "marks": [(y, f"{mark:.{decimals}f}") for y, mark in zip(heights, marks, strict=True)],
+            "first": (numbers[0] + 1, f"{values[0]:.{decimals}f}"),
+            "last": (numbers[-1] + 1, f"{values[-1]:.{decimals}f}"),
         }
 
 

@@ -1,6 +1,8 @@
 """What a run's codes look like on its corpus: the content of `summary.json`."""
 
-from collections.abc import Sequence
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -9,13 +11,17 @@ from scipy import sparse
 
 from mitags.corpus.corpus import Corpus
 from mitags.corpus.counting import code_counts, neighbour_counts
-from mitags.features.spelling import spell
 from mitags.metrics.tagging import contingency
 from mitags.models.model import Tagging
+from mitags.models.naming import UD_TAGS
+from mitags.models.tagger import Tagger
+from mitags.report.examples import Sample, example
 
-_WORDS, _ENDINGS, _NEIGHBOURS, _EXAMPLES = 30, 6, 3, 3
-_EXAMPLE_REACH = 6  # words each way
-_SHOWN_LETTERS = 60
+_WORDS, _AFFIXES, _NEIGHBOURS, _EXAMPLES = 30, 6, 3, 12
+_MOST_EXAMPLES = 3000  # of all codes together
+_AFFIX_LENGTHS = (1, 2, 3, 4)
+_LEAST_LIFT = 1.5  # how much commoner an affix must be in a code than in all words
+_WORDS_FOR_AFFIXES = 15_000
 _SEARCHABLE_WORDS = 60_000
 
 
@@ -52,60 +58,116 @@ class Clusters:
         return list(map(list, zip(words, *(column.tolist() for column in numbers), strict=True)))
 
 
-def summarise(corpus: Corpus, codes: np.ndarray, clusters: Clusters, k: int) -> dict[str, Any]:
+def summarise(
+    corpus: Corpus, codes: np.ndarray, clusters: Clusters, tagger: Tagger
+) -> dict[str, Any]:
+    """`words` lists the commonest rows of `clusters`, and `text` has sentences as such rows."""
+    k = len(tagger.classes_)
+    commonest = np.argsort(-clusters.counts, kind="stable")[:_SEARCHABLE_WORDS]
+    table = clusters.table(corpus, commonest)
+    beginnings = _typical_affixes(table, k, lambda word, length: word[:length])
+    endings = _typical_affixes(table, k, lambda word, length: word[-length:])
+    coded = replace(corpus, ids=codes, vocabulary=list(map(str, range(k))))
+    follows, neighbours = neighbour_counts(coded, 1).toarray(), [*range(k), None]
+    sample = Sample.of(corpus, clusters.first_tokens[commonest])
+    typical = sample.most_typical(codes, follows)
+    examples = min(_EXAMPLES, max(3, _MOST_EXAMPLES // k))
+
+    def example_of(row: int) -> list[str]:
+        at = typical.get((clusters.words[row], clusters.codes[row]))
+        return example(corpus, clusters.first_tokens[row] if at is None else sample.tokens[at])
+
     edges = np.searchsorted(clusters.codes, np.arange(k + 1))
-    ending_of, endings = spell(corpus.vocabulary, "ending2")
-    left, right = _commonest_neighbours(corpus, codes, k)
     described = []
-    for code in range(k):
-        rows = np.arange(edges[code], edges[code + 1])
+    for code, naming in enumerate(_names(tagger)):
+        rows = slice(edges[code], edges[code + 1])
         words = clusters.words[rows]
         described.append(
             {
                 "code": code,
+                **naming,
                 "tokens": int(clusters.counts[rows].sum()),
-                "types": len(rows),
+                "types": len(words),
                 "words": [corpus.vocabulary[word] for word in words[:_WORDS]],
-                "endings": _shares(np.bincount(ending_of[words]), endings, _ENDINGS),
-                "left": left[code],
-                "right": right[code],
-                "examples": [
-                    _example(corpus, at) for at in clusters.first_tokens[rows[:_EXAMPLES]]
-                ],
+                "beginnings": beginnings[code],
+                "endings": endings[code],
+                "left": _shares(follows[:, code], neighbours, _NEIGHBOURS),
+                "right": _shares(follows[code], neighbours, _NEIGHBOURS),
+                "examples": list(map(example_of, range(rows.start, rows.stop)[:examples])),
             }
         )
-    commonest = np.argsort(-clusters.counts, kind="stable")[:_SEARCHABLE_WORDS]
     return {
         "sentences": len(corpus),
         "tokens": len(corpus.ids),
         "types": len(corpus.vocabulary),
         "codes": described,
         "gold": _confusion(corpus, codes, k),
-        "words": clusters.table(corpus, commonest),
+        "words": table,
+        "text": _as_rows(sample, codes, clusters.words[commonest], clusters.codes[commonest]),
     }
+
+
+def kept_text(summary: dict[str, Any]) -> list[list[str]]:
+    """The sentences that a summary holds in full. Those of the first release hold none."""
+    whole = (rows for rows in summary.get("text", []) if rows and min(rows) >= 0)
+    return [[summary["words"][row][0] for row in rows] for rows in whole]
+
+
+def _names(tagger: Tagger) -> list[dict[str, Any]]:
+    """Each code's name if it was taught one, or else the transfer model's guess, if any."""
+    if naming := tagger.naming(None):
+        return [{"name": name} for name in naming.codes.values()]
+    if (guesses := getattr(tagger, "guesses_", None)) is None:
+        return [{} for _ in tagger.classes_]
+    return [
+        {"guess": {"name": UD_TAGS[row.argmax()], "probability": round(float(row.max()), 3)}}
+        for row in guesses.by_code
+    ]
+
+
+def _as_rows(
+    sample: Sample, codes: np.ndarray, row_words: np.ndarray, row_codes: np.ndarray
+) -> list[list[int]]:
+    """Each sentence as the rows that have its words and their codes, or −1 where none has."""
+    pairs = zip(row_words.tolist(), row_codes.tolist(), strict=True)
+    row_of = {pair: row for row, pair in enumerate(pairs)}
+    tokens = zip(sample.text.ids.tolist(), codes[sample.tokens].tolist(), strict=True)
+    rows = np.array([row_of.get(pair, -1) for pair in tokens])
+    return [sentence.tolist() for sentence in sample.text.split(rows)]
+
+
+def _typical_affixes(
+    table: list[list[Any]], k: int, cut: Callable[[str, int], str]
+) -> list[list[tuple[str, float]]]:
+    """Each code's affixes that most set its words apart, with the share of them that have each."""
+    entries = {(word.lower(), code) for word, code, *_ in table[:_WORDS_FOR_AFFIXES]}
+    sizes = Counter(code for _, code in entries)
+    by_code = Counter(
+        (cut(word, length), code)
+        for word, code in entries
+        for length in _AFFIX_LENGTHS
+        if length < len(word)
+    )
+    overall: Counter[str] = Counter()
+    for (affix, _), count in by_code.items():
+        overall[affix] += count
+    ranked = []
+    for (affix, code), count in by_code.items():
+        share, usual = count / sizes[code], overall[affix] / len(entries)
+        if count > 1 and share > _LEAST_LIFT * usual:
+            ranked.append((-share * math.log(share / usual), -len(affix), affix, code, share))
+    chosen: list[list[tuple[str, float]]] = [[] for _ in range(k)]
+    for *_, affix, code, share in sorted(ranked):
+        own = chosen[code]
+        # Beside -ing, neither -g nor -ting is news.
+        if len(own) < _AFFIXES and all(cut(affix, len(o)) != cut(o, len(affix)) for o, _ in own):
+            own.append((affix, round(share, 3)))
+    return [sorted(own, key=lambda entry: -entry[1]) for own in chosen]
 
 
 def _shares(counts: np.ndarray, names: Sequence[Any], most: int) -> list[tuple[Any, float]]:
     best = np.argsort(-counts, kind="stable")[:most]
     return [(names[at], round(float(counts[at] / counts.sum()), 3)) for at in best if counts[at]]
-
-
-def _commonest_neighbours(corpus: Corpus, codes: np.ndarray, k: int) -> list[list[Any]]:
-    """Each code's, on the left and on the right. None stands for the sentence boundary."""
-    coded = replace(corpus, ids=codes, vocabulary=list(map(str, range(k))))
-    table, names = neighbour_counts(coded, 1).toarray(), [*range(k), None]
-    return [[_shares(row, names, _NEIGHBOURS) for row in side[:k]] for side in (table.T, table)]
-
-
-def _example(corpus: Corpus, token: int) -> list[str]:
-    """The text before a token, the token, and the text after it."""
-    sentence = np.searchsorted(corpus.offsets, token, "right") - 1
-    start, end = corpus.offsets[sentence : sentence + 2]
-    first, last = max(start, token - _EXAMPLE_REACH), min(end, token + 1 + _EXAMPLE_REACH)
-    words = [corpus.vocabulary[word][:_SHOWN_LETTERS] for word in corpus.ids[first:last]]
-    before = ["…"] * int(first > start) + words[: token - first]
-    after = words[token - first + 1 :] + ["…"] * int(last < end)
-    return [" ".join(before), words[token - first], " ".join(after)]
 
 
 def _confusion(corpus: Corpus, codes: np.ndarray, k: int) -> dict[str, Any] | None:

@@ -16,6 +16,7 @@ from mitags.escaping import spreadsheet
 from mitags.formats.writing import code_lines
 from mitags.metrics.tagging import corpus_scores
 from mitags.models.model import Tagging
+from mitags.models.naming import Naming
 from mitags.models.tagger import Tagger
 from mitags.report.summary import Clusters, summarise
 from mitags.storage.directory import staged
@@ -89,7 +90,7 @@ def write_run(
     }
     if tagging is not None:
         k, clusters = tagger.settings_["k"], Clusters.of(corpus, tagging)
-        summary |= summarise(corpus, tagging.codes, clusters, k)
+        summary |= summarise(corpus, tagging.codes, clusters, tagger)
         files["clusters.tsv"] = _cluster_lines(corpus, clusters)
         files["tags.txt"] = code_lines(corpus, tagging.codes)
         if (used := len(set(clusters.codes.tolist()))) < k:
@@ -112,10 +113,10 @@ def _cluster_lines(corpus: Corpus, clusters: Clusters) -> Iterator[str]:
         yield spreadsheet(clusters.table(corpus, slice(start, start + _ROWS_AT_A_TIME)), "\t")
 
 
-def write_report(run: Path, outcome: Outcome) -> Path:
+def write_report(run: Path, outcome: Outcome, naming: Naming | None = None) -> Path:
     from mitags.report.html import render
 
-    page = render(outcome.metrics, outcome.summary, read_description(run)["fingerprint"])
+    page = render(outcome.metrics, outcome.summary, read_description(run)["fingerprint"], naming)
     with replaced(run / "report.html") as draft:
         draft.write_text(page, "utf-8", errors="backslashreplace")
     return run / "report.html"

@@ -1,0 +1,66 @@
+"""The part of its text that a run keeps for the report, and the best examples in it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from mitags.corpus.corpus import Corpus
+
+_SPREAD_TOKENS, _MOST_TOKENS = 50_000, 120_000
+_LONGEST_SENTENCE = 400
+_REACH = 6  # words each way
+_SHOWN_LETTERS = 60
+_ENOUGH_CONTEXT = 5  # words in a sentence
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Some sentences of a corpus, in their order, and where their tokens are in it."""
+
+    text: Corpus
+    tokens: np.ndarray
+
+    @classmethod
+    def of(cls, corpus: Corpus, wanted: np.ndarray) -> Self:
+        """All of a small corpus. Of a large one, an even spread and then the `wanted` tokens."""
+        count = max(1, min(len(corpus), len(corpus) * _SPREAD_TOKENS // len(corpus.ids)))
+        candidates = np.concatenate(
+            [
+                np.linspace(0, len(corpus), count, endpoint=False).astype(np.intp),
+                np.searchsorted(corpus.offsets, wanted, "right") - 1,
+                np.arange(min(len(corpus), _MOST_TOKENS)),
+            ]
+        )
+        sentences, turns = np.unique(candidates, return_index=True)
+        starts = corpus.offsets[sentences]
+        lengths = (corpus.offsets[sentences + 1] - starts).clip(max=_LONGEST_SENTENCE)
+        order = np.argsort(turns)
+        kept = np.sort(order[np.cumsum(lengths[order]) <= _MOST_TOKENS])
+        offsets = np.append(0, np.cumsum(lengths[kept]))
+        tokens = np.repeat(starts[kept] - offsets[:-1], lengths[kept]) + np.arange(offsets[-1])
+        return cls(Corpus(np.asarray(corpus.ids[tokens]), offsets, corpus.vocabulary), tokens)
+
+    def most_typical(self, codes: np.ndarray, follows: np.ndarray) -> dict[tuple[int, int], int]:
+        """For each word and code, the token whose neighbours are likeliest for that code.
+
+        `follows` counts [code, next code] in the whole corpus; the last of each is the boundary.
+        """
+        text, own, edge = self.text, codes[self.tokens], len(follows) - 1
+        before, after = (text.neighbours(own, distance, edge) for distance in (-1, 1))
+        fit = follows[before, own].astype(float) * follows[own, after]
+        has_context = np.repeat(text.lengths >= _ENOUGH_CONTEXT, text.lengths)
+        order = np.lexsort((fit, has_context))  # the best come last, and stay in the dictionary
+        keys = zip(text.ids[order].tolist(), own[order].tolist(), strict=True)
+        return dict(zip(keys, order.tolist(), strict=True))
+
+
+def example(corpus: Corpus, token: int) -> list[str]:
+    """The text before a token, the token, and the text after it."""
+    sentence = np.searchsorted(corpus.offsets, token, "right") - 1
+    start, end = corpus.offsets[sentence : sentence + 2]
+    first, last = max(start, token - _REACH), min(end, token + 1 + _REACH)
+    words = [corpus.vocabulary[word][:_SHOWN_LETTERS] for word in corpus.ids[first:last]]
+    before = ["…"] * int(first > start) + words[: token - first]
+    after = words[token - first + 1 :] + ["…"] * int(last < end)
+    return [" ".join(before), words[token - first], " ".join(after)]
