@@ -3,6 +3,7 @@
 import logging
 import re
 from array import array
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -15,14 +16,22 @@ from mitags.errors import MitagsError
 from mitags.formats import conll, plain
 from mitags.formats.files import PathLike, content, source_name
 from mitags.formats.reading import Reader, detect_format, empty, sample_lines
+from mitags.formats.sheets import TAG_TITLES, WORD_TITLES, read_sheet
 from mitags.formats.treebanks import build_treebank
-from mitags.formats.writing import CODE_KEY
+from mitags.formats.writing import CODE_KEY, without_spaces
 from mitags.metrics.alignment import SAME_TEXT, spell_one_text
 from mitags.runs.inspecting import read_clusters
 from mitags.runs.predictions import Predictions
 
 logger = logging.getLogger(__name__)
 
+_TAG_LINES = "lines of tags"
+_CLUSTERS = "a run's clusters.tsv"
+_PATHS = "wcluster's paths"
+_PAIRS = "lines of word, tab, class"
+_SHEET = "a table of words and classes"
+
+_CELL = re.compile(r"[^\s,;]+")
 _PATHS_LINE = re.compile(r"[01]*\t[^\t]+\t\d+")
 _CLUSTERS_HEADER = "word\tcode\tcount\tconfidence"
 
@@ -32,21 +41,45 @@ def read_predictions(path: PathLike, words: Corpus, reader: Reader) -> Predictio
     sample, lines = sample_lines(path, reader.encoding, "`predicted_encoding`")
     if not sample:
         raise empty(path)
-    source = source_name(path)
-    if sample[0] == _CLUSTERS_HEADER:
+    source, format = source_name(path), _format(sample, words)
+    logger.info("Read %s as %s.", source, format)
+    if format == _TAG_LINES:
+        tags = build_corpus(_one_for_each(plain.read_text(lines, source), words, source))
+        return _tagged(words, Labels(tags.ids, tags.vocabulary), source)
+    if format == _CLUSTERS:
         entries = [(word, str(own[0].code)) for word, own in read_clusters(lines).items()]
-        return _from_list(entries, words, source)
-    if all(map(_PATHS_LINE.fullmatch, sample)):
-        return _from_list([(row[1], row[0]) for row in _rows(lines, 3, source)], words, source)
-    if all(line.count("\t") == 1 for line in sample):
-        return _from_list([(row[0], row[1]) for row in _rows(lines, 2, source)], words, source)
-    # Ten codes on a line could pass for a CoNLL row with spaces for tabs.
-    is_numbers = all(re.fullmatch(r"[\d ]+", line) for line in sample)
-    format = "text" if is_numbers else detect_format(sample)
-    if format != "text":
+    elif format == _PATHS:
+        entries = [(word, bits) for bits, word, _ in _rows(lines, 3, source)]
+    elif format == _PAIRS:
+        entries = [(word, name) for word, name in _rows(lines, 2, source)]
+    elif format == _SHEET:
+        rows = read_sheet(path, {"word": WORD_TITLES, "class": TAG_TITLES}, lines=lines)
+        entries = [(word, name) for _, (word, name), _ in rows if name]
+    else:
         return _from_sentences(reader.parse(lines, source, format), source)
-    tags = build_corpus(_one_for_each(plain.read_text(lines, source), words, source))
-    return _tagged(words, Labels(tags.ids, tags.vocabulary), source)
+    return _from_list(entries, words, source)
+
+
+def _format(sample: list[str], words: Corpus) -> str:
+    """One of the kinds above, or a format of corpora."""
+    if sample[0] == _CLUSTERS_HEADER:
+        return _CLUSTERS
+    if all(map(_PATHS_LINE.fullmatch, sample)):
+        return _PATHS
+    if all(line.count("\t") == 1 for line in sample):
+        return _SHEET if all(line.startswith('"') for line in sample) else _PAIRS
+    # Ten codes on a line could pass for a CoNLL row with spaces for tabs.
+    if all(re.fullmatch(r"[\d ]+", line) for line in sample):
+        return _TAG_LINES
+    format = detect_format(sample)
+    if format not in ("text", "columns"):
+        return format
+    if [len(line.split()) for line in sample] == words.lengths[: len(sample)].tolist():
+        return _TAG_LINES
+    ((width, rows),) = Counter(len(_CELL.findall(line)) for line in sample).most_common(1)
+    if format == "columns":
+        return _SHEET if width == 2 else format
+    return _SHEET if width > 1 and 3 * rows > 2 * len(sample) else _TAG_LINES
 
 
 def _tagged(words: Corpus, tags: Labels, source: str) -> Predictions:
@@ -124,7 +157,12 @@ def _from_list(entries: list[tuple[str, str]], words: Corpus, source: str) -> Pr
                 f"{source} gives {word!r} two classes, and its lines do not line up with the gold "
                 "words. Give one line per word type, or one per token in order."
             )
-    rows = Vocabulary(forms).find(words.vocabulary)[words.ids]
+    listed = Vocabulary(forms)
+    exact, joined = (
+        listed.find(words.vocabulary),
+        listed.find(map(without_spaces, words.vocabulary)),
+    )
+    rows = np.where(exact < 0, joined, exact)[words.ids]
     if (rows < 0).all():
         raise MitagsError(f"{source} has none of the gold corpus's words. {SAME_TEXT}")
     if missing := np.count_nonzero(rows < 0):

@@ -140,3 +140,18 @@ def test_broken_trees_are_named(write):
 def test_a_model_needs_the_gold_words(induced):
     with pytest.raises(MitagsError, match="gold words"):
         evaluate(Path(induced), [["N"]])
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [
+        "the 0\nNew_York 1\ncat 1\nruns 2\n",
+        "the\t0\nNew_York\t1\ncat\t1\nruns\t2\n",
+        '"the"\t"0"\n"New York"\t"1"\n"cat"\t"1"\n"runs"\t"2"\n',
+        'My classes\n"word","class"\n"the","0"\n"New York","1"\n"cat","1"\n"runs","2"\n"a","0"\n',
+        "\ufeffCount;Class;Word\r\n2;a;the\r\n1;b;cat\r\n1;c;runs\r\n1;b;New York\r\n1;a;an\r\n",
+    ],
+)
+def test_lists_of_classes_as_people_keep_them(write, classes):
+    gold = conllu("the/D cat/N runs/V", "the/D NY/N").replace("NY", "New York")
+    assert scores(write("classes", classes), write("gold", gold))["one_to_one"] == 100
