@@ -7,10 +7,10 @@ numba checks its cache against this file alone, so touch it after a change to `w
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from mitags import progress
+from mitags.compiling import compiled
 from mitags.devices import compiled_threads
 
 from .window import Window, best_pair, empty_window, enter, merge
@@ -54,7 +54,7 @@ def agglomerate(
     return forest.merges
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _take_words(window: Window, words: Words, forest: Forest, first: int, last: int) -> None:
     """From the kth on, a merge follows each word. Past the last word only the merges go on."""
     types, k = len(words.counts), len(window.sizes) - 1
@@ -72,7 +72,7 @@ def _take_words(window: Window, words: Words, forest: Forest, first: int, last: 
             forest.leader[forest.leader_in[gone]] = forest.leader_in[kept]
 
 
-@njit(cache=True)
+@compiled()
 def _around(words: Words, forest: Forest, word: int) -> np.ndarray:
     around, leader = np.zeros((2, len(forest.node_in)), np.int64), forest.leader
     for side in range(2):

@@ -15,7 +15,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit, prange
+from numba import prange
+
+from mitags.compiling import compiled
 
 _TABULATED = 2**18
 # Less work than this, in cells, is done sooner than threads can meet.
@@ -57,7 +59,7 @@ def empty_window(slots: int, threads: int) -> Window:
     )
 
 
-@njit(cache=True)
+@compiled()
 def enter(window: Window, slot: int, size: int, around: np.ndarray) -> None:
     """Fill a free slot. `around` is [2, slot]: its bigrams to each slot, and from each other."""
     changes, count = np.empty((around.size, 4), np.int64), 0
@@ -68,7 +70,7 @@ def enter(window: Window, slot: int, size: int, around: np.ndarray) -> None:
     _change(window, changes[:count], slot)
 
 
-@njit(cache=True)
+@compiled()
 def merge(window: Window, kept: int, gone: int) -> None:
     n = window.cells[0]
     changes, count = np.empty((4 * len(n), 4), np.int64), 0
@@ -92,7 +94,7 @@ def merge(window: Window, kept: int, gone: int) -> None:
         window.joins[gone, other] = window.joins[other, gone] = 0
 
 
-@njit(cache=True)
+@compiled()
 def best_pair(window: Window) -> tuple[int, int]:
     """The cheapest merger, the larger cluster first."""
     changed = np.flatnonzero(window.best_gains == np.inf)
@@ -109,18 +111,18 @@ def best_pair(window: Window) -> tuple[int, int]:
         _price(window, a)
 
 
-@njit(cache=True)
+@compiled()
 def _f(table: np.ndarray, n: int) -> float:
     # An unsigned index spares the check for one that counts from the end.
     return table[np.uint64(n)] if n < len(table) else n * math.log(n)
 
 
-@njit(cache=True)
+@compiled()
 def _is_worth_sharing(window: Window, lines: int) -> bool:
     return window.threads > 1 and lines * len(window.sizes) >= window.least_shared_work
 
 
-@njit(cache=True)
+@compiled()
 def _plan(changes: np.ndarray, count: int, row: int, column: int, old: int, amount: int) -> int:
     """Note a change to a cell, of which a plan may have only one. Gives the plan's new length."""
     if amount:
@@ -129,7 +131,7 @@ def _plan(changes: np.ndarray, count: int, row: int, column: int, old: int, amou
     return count + (amount != 0)
 
 
-@njit(cache=True)
+@compiled()
 def _change(window: Window, changes: np.ndarray, resized: int) -> None:
     if _is_worth_sharing(window, 2 * len(changes)):
         _apply_on_threads(window, changes)
@@ -145,21 +147,21 @@ def _change(window: Window, changes: np.ndarray, resized: int) -> None:
     _refresh(window, resized)
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _touch(window: Window, slot: int, time: int) -> None:
     size, window.changed_at[slot] = window.sizes[slot], time
     window.apart[slot] = window.edges[slot] * math.log(size) if size else -np.inf
     window.best_gains[slot] = np.inf if size else -np.inf
 
 
-@njit(cache=True, parallel=True)
+@compiled(parallel=True)
 def _apply_on_threads(window: Window, changes: np.ndarray) -> None:
     slots, threads = len(window.sizes), window.threads
     for part in prange(threads):
         _apply(window, changes, part * slots // threads, (part + 1) * slots // threads)
 
 
-@njit(cache=True)
+@compiled()
 def _apply(window: Window, changes: np.ndarray, first: int, last: int) -> None:
     """Make the changes in the columns from `first` to `last` of `cells` and `joins`."""
     table, cells = window.table, window.cells
@@ -177,7 +179,7 @@ def _apply(window: Window, changes: np.ndarray, first: int, last: int) -> None:
                 line[slot - first] = new
 
 
-@njit(cache=True)
+@compiled()
 def _refresh(window: Window, a: int) -> None:
     """Recompute what depends on a slot's size and on its pairs with itself."""
     n, table, sizes = window.cells, window.table, window.sizes
@@ -194,13 +196,13 @@ def _refresh(window: Window, a: int) -> None:
         log_sizes[a, b] = log_sizes[b, a] = math.log(sizes[a] + sizes[b])
 
 
-@njit(cache=True, parallel=True)
+@compiled(parallel=True)
 def _price_on_threads(window: Window, slots: np.ndarray) -> None:
     for at in prange(len(slots)):
         _price(window, slots[at])
 
 
-@njit(cache=True)
+@compiled()
 def _price(window: Window, a: int) -> None:
     """Find the best of the pairs that belong to a slot."""
     edges, apart, changed_at, joins = window.edges, window.apart, window.changed_at, window.joins

@@ -1,8 +1,10 @@
 """Save a tiny run of every method in the current format, for the tests that old runs still open.
 
-Run it when a format or a method is new. It never touches a fixture that exists.
+Run it when a format or a method is new. It never touches a fixture that exists. Arguments name
+the methods to save, if not all.
 """
 
+import sys
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -29,7 +31,7 @@ def main() -> None:
     sentences = list(islice(demo.demo_sentences("dev"), 8))
     corpus = build_treebank(sentences)
     PRESETS["default"] = replace(PRESETS["default"], sizes=Sizes(24, 4, 8, 2, 4, 4, 1, 4, 4, 4))
-    for name in registry.names("method"):
+    for name in sys.argv[1:] or registry.names("method"):
         run = FOLDER / f"{name}-{registry.find('method', name).version}"
         if run.exists():
             continue

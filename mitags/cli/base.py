@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mitags.cli.flags import with_flags
+from mitags.devices import exhausted_device, first_line, is_gpu_error
 from mitags.errors import MitagsError
 
 if TYPE_CHECKING:
@@ -52,10 +53,12 @@ class Command(click.Command):
             remedy = "Free some space, or write elsewhere." if full else "Check the path."
             raise click.ClickException(_printable(f"{error}. {remedy}")) from None
         except (MemoryError, RuntimeError) as error:
-            is_memory = isinstance(error, MemoryError) or "memory" in str(error).lower()
-            if not is_memory:
-                raise
-            raise click.ClickException(self._out_of_memory("CUDA" in str(error))) from None
+            if device := exhausted_device(error):
+                raise click.ClickException(self._out_of_memory(device == "cuda")) from None
+            if is_gpu_error(error):
+                failure = f"The GPU failed: {first_line(error)}. Use --device cpu."
+                raise click.ClickException(_printable(failure)) from None
+            raise
         finally:
             logger.removeHandler(_WARNINGS)
 

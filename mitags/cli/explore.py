@@ -28,7 +28,8 @@ def inspect(run: Path, words: tuple[str, ...]) -> None:
 def report(run: Path, labels: str | None) -> None:
     """Write a run's report.html, or write it again."""
     from mitags.models.registry import load
-    from mitags.runs.training import read_outcome, write_report
+    from mitags.runs.training import write_report
+    from mitags.storage.results import read_outcome
 
     if labels == "auto":
         raise click.UsageError("The report shows the guessed names anyway. Leave --labels out.")

@@ -26,5 +26,5 @@ def parse(
 
     options.check_out_file(out, force)
     tagger = load_parser(run, device)
-    sentences = answered(reader.for_model(tagger.word_chars_).sentences(corpus))
+    sentences = answered(reader.for_model(tagger.tokenizer_).sentences(corpus))
     write(parse_sentences(tagger, sentences), out)

@@ -44,7 +44,7 @@ def tag(
     if to == "npy" and not out:
         raise click.UsageError("--to npy writes a binary file. Name it with --out.")
     tagger = load(run, device=device)
-    sentences = answered(reader.for_model(tagger.word_chars_).sentences(corpus))
+    sentences = answered(reader.for_model(tagger.tokenizer_).sentences(corpus))
     if to == "npy" and out:
         vector_file(tagger, sentences, out)
     else:

@@ -19,8 +19,9 @@ from mitags.formats.reading import Reader
 from mitags.models.registry import create
 from mitags.parallel.jobs import read_files
 from mitags.report import terminal
-from mitags.runs.training import Outcome, train_run
+from mitags.runs.training import train_run
 from mitags.storage.directory import check_target, partial_path
+from mitags.storage.results import Outcome
 
 _CODES_SHOWN = 20
 

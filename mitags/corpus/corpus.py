@@ -14,6 +14,7 @@ import numpy as np
 
 from mitags.corpus.columns import Column, joined
 from mitags.corpus.sentence import NO_VALUE, Sentence
+from mitags.corpus.tokenizer import Tokenizer
 from mitags.corpus.vocabulary import normalise, number_values
 from mitags.errors import MitagsError
 
@@ -74,7 +75,7 @@ class Corpus:
     gold: Labels | None = None
     trees: Trees | None = None
     tree_fault: str | None = None  # why there are no trees, for the methods that need them
-    word_chars: str | None = None  # if it was tokenised from raw text, with which extra letters
+    tokenizer: Tokenizer | None = None  # if it was read from raw text
     multiwords: Sequence[Multiword] = ()  # of a whole treebank; its parts do not keep them
 
     def __len__(self) -> int:
@@ -105,6 +106,10 @@ class Corpus:
     @property
     def lengths(self) -> np.ndarray:
         return np.diff(self.offsets)
+
+    @property
+    def word_chars(self) -> str | None:
+        return self.tokenizer.word_chars if self.tokenizer else None
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -159,7 +164,7 @@ class Corpus:
             gold if gold and gold.names else None,
             self.trees and Trees(self.trees.heads[tokens], self.trees.relations.take(tokens)),
             self.tree_fault,
-            self.word_chars,
+            self.tokenizer,
         )
 
     def sample(self, tokens: int) -> "Corpus":
@@ -241,7 +246,7 @@ def build_corpus(sentences: Iterable[Sentence]) -> Corpus:
     new_ids: list[int] = []
     new_gold: list[int] = []
     new_lengths: list[int] = []
-    word_chars = None
+    tokenizer = None
 
     def store() -> None:
         if len(tags) > 1:
@@ -257,7 +262,7 @@ def build_corpus(sentences: Iterable[Sentence]) -> Corpus:
             new_gold += map(tags.__getitem__, sentence.tags)
         new_ids += map(words.__getitem__, sentence.words)
         new_lengths.append(len(sentence.words))
-        word_chars = word_chars if sentence.word_chars is None else sentence.word_chars
+        tokenizer = sentence.tokenizer or tokenizer
         if len(new_ids) >= _GATHERED_TOKENS:
             store()
     store()
@@ -267,7 +272,7 @@ def build_corpus(sentences: Iterable[Sentence]) -> Corpus:
         labels = tags.labels(gold.finish())
     offsets = np.append(0, np.cumsum(lengths.finish(), dtype=np.int64))
     text = words.labels(ids.finish())
-    return Corpus(text.ids, offsets, text.names, labels, word_chars=word_chars)
+    return Corpus(text.ids, offsets, text.names, labels, tokenizer=tokenizer)
 
 
 def pad_labels(gold: Column, tokens: int) -> None:

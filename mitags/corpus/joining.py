@@ -12,20 +12,20 @@ def join_corpora(parts: Iterable[Corpus]) -> Corpus:
     """What `build_corpus` gives for all their sentences together. No part is kept."""
     words, tags = Numbering(), Numbering()
     ids, gold, lengths = Column(), Column(), Column()
-    word_chars = None
+    tokenizer = None
     for part in parts:
         if part.gold:
             pad_labels(gold, len(ids))
             gold.extend(_renumbered(part.gold, tags))
         ids.extend(_renumbered(Labels(part.ids, part.vocabulary), words))
         lengths.extend(part.lengths)
-        word_chars = word_chars if part.word_chars is None else part.word_chars
+        tokenizer = part.tokenizer or tokenizer
     labels = None
     if tags:
         pad_labels(gold, len(ids))
         labels = Labels(gold.finish(), list(tags))
     offsets = np.append(0, np.cumsum(lengths.finish(), dtype=np.int64))
-    return Corpus(ids.finish(), offsets, list(words), labels, word_chars=word_chars)
+    return Corpus(ids.finish(), offsets, list(words), labels, tokenizer=tokenizer)
 
 
 def _renumbered(labels: Labels, numbering: Numbering) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from mitags.corpus.tokenizer import Tokenizer
 from mitags.errors import MitagsError
 
 NO_VALUE = "_"
@@ -15,7 +16,7 @@ class Sentence:
     tags: list[str] | None = None
     source: str = "the input"
     line: int = 0
-    word_chars: str | None = None  # if it was tokenised from raw text
+    tokenizer: Tokenizer | None = None  # if it was tokenised from raw text
     # CoNLL only: every original line, and each word's ten fields by the index of its line.
     lines: list[str] = field(default_factory=list)
     rows: dict[int, list[str]] = field(default_factory=dict)

@@ -51,8 +51,15 @@ def dataset_files(name: str) -> list[Path]:
 
 
 def _install(provider: Callable[[str, Path], tuple[Files, str]], title: str, folder: Path) -> None:
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=folder.parent) as scratch:
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        workspace = TemporaryDirectory(dir=folder.parent)
+    except OSError as error:
+        raise MitagsError(
+            f"Cannot keep {title} in {folder.parent}: {error.strerror}. "
+            "Set MITAGS_CACHE to a folder that you can write to."
+        ) from None
+    with workspace as scratch:
         try:
             files, licence = provider(title, Path(scratch))
             if not files:
@@ -67,7 +74,11 @@ def _install(provider: Callable[[str, Path], tuple[Files, str]], title: str, fol
         (whole := Path(scratch) / "whole").mkdir()
         for name, data in (files | {LICENCE_FILE: licence.encode()}).items():
             (whole / name).write_bytes(data)
-        whole.rename(folder)
+        try:
+            whole.rename(folder)
+        except OSError:
+            if not (folder / LICENCE_FILE).is_file():  # else another command has just installed it
+                raise
 
 
 def _download(url: str, checksum: str | None, folder: Path) -> str:

@@ -9,6 +9,7 @@ from typing import Self
 
 from mitags.corpus.corpus import Corpus
 from mitags.corpus.sentence import NO_VALUE, Sentence, malformed
+from mitags.corpus.tokenizer import Tokenizer
 from mitags.errors import MitagsError, check_choice
 from mitags.formats import brackets, conll, datasets, plain, tokenizing
 from mitags.formats.files import PAUSE, STDIN, PathLike, content, read_lines, source_name
@@ -44,8 +45,9 @@ class Reader:
         check_choice("format", self.format, FORMATS)
         check_choice("gold column", self.gold_column, conll.GOLD_COLUMNS)
 
-    def for_model(self, word_chars: str | None) -> Self:
+    def for_model(self, tokenizer: Tokenizer | None) -> Self:
         """For applying a model: tokenise as its training text was, unless told otherwise."""
+        word_chars = tokenizer.word_chars if tokenizer else None
         tokenize = word_chars is not None if self.tokenize is None else self.tokenize
         inherited = word_chars if self.word_chars is None and tokenize else self.word_chars
         return replace(self, tokenize=tokenize, word_chars=inherited, allow_empty=True, pauses=True)

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 
 from mitags.corpus.sentence import Sentence
+from mitags.corpus.tokenizer import Tokenizer
 from mitags.formats.files import PAUSE, content, numbered
 
 # A paragraph is cut after this many lines, at the next sentence's end, so that memory stays flat.
@@ -28,7 +29,7 @@ def read_raw(lines: Iterable[str], source: str, word_chars: str) -> Iterator[Sen
         # Line breaks are only wrapping, unless there is no punctuation to go by.
         for sentence in split_sentences(text) if _SENTENCE_END.search(text) else paragraph:
             if words := split_words(sentence, word_chars):
-                yield Sentence(words, None, source, first_line, word_chars)
+                yield Sentence(words, None, source, first_line, Tokenizer(word_chars=word_chars))
 
 
 def split_sentences(text: str) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import logging
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -38,11 +39,15 @@ class Naming:
     fingerprint: str  # of the one model whose codes these are
     codes: dict[int, str] = field(default_factory=dict)
     words: dict[str, str] = field(default_factory=dict)
-    _warned: set[int] = field(default_factory=set, compare=False, repr=False)
+    k: int = field(default=0, compare=False)  # the model's number of codes, where it is known
+    _has_warned: bool = field(default=False, compare=False, repr=False)
 
     @classmethod
     def learn(cls, fingerprint: str, corpus: Corpus, codes: np.ndarray) -> Self:
-        """A code takes its commonest gold tag, and a word that usually has another keeps that."""
+        """A code takes its commonest gold tag, and a word that usually has another keeps that.
+
+        So does a word that is alone on its line, since running text may give it another code.
+        """
         if corpus.gold is None:
             raise MitagsError(
                 "These sentences have no tags. Give tagged text, or try `gold_column`."
@@ -52,7 +57,9 @@ class Naming:
         by_code, by_word = contingency(codes, tags), contingency(words, tags)
         best = by_code.argmax(1)
         right = np.bincount(words, best[codes] == tags)
-        exceptions = np.flatnonzero(by_word.max(1) > right)
+        alone = corpus.offsets[:-1][corpus.lengths == 1]
+        listed = corpus.ids[alone[tagged[alone]]]
+        exceptions = np.union1d(np.flatnonzero(by_word.max(1) > right), listed)
         return cls(
             fingerprint,
             {int(code): names[best[code]] for code in np.flatnonzero(by_code.any(1))},
@@ -73,7 +80,7 @@ class Naming:
                 f"{path} was made for another model, so its codes mean nothing here. Carry its "
                 "names over with `mitags teach NEW --from OLD --labels FILE --out TAGGER`."
             )
-        naming = cls(fingerprint)
+        naming = cls(fingerprint, k=k)
         for line, (kind, key, name), _ in rows:
             if kind.lower() == "code":
                 _name(naming.codes, _code(key, k, path, line), name, path, line)
@@ -94,9 +101,16 @@ class Naming:
             "\t",
         )
 
-    @property
+    @cached_property
     def is_universal(self) -> bool:
-        return {*self.codes.values(), *self.words.values()} <= set(UD_TAGS)
+        """Whether the names belong in UPOS. It warns if only a few keep them out of it."""
+        names = {*self.codes.values(), *self.words.values()}
+        foreign = sorted(names.difference(UD_TAGS))
+        if foreign and 2 * sum(name.upper() not in UD_TAGS for name in foreign) <= len(names):
+            logger.warning(
+                "All the names go to XPOS and not UPOS, since UD has no tag %s.", ", ".join(foreign)
+            )
+        return not foreign
 
     def apply(self, corpus: Corpus, codes: np.ndarray) -> np.ndarray:
         """Each token's name."""
@@ -104,9 +118,10 @@ class Naming:
         by_word = [self.words.get(word, "") for word in corpus.vocabulary]
         names = np.array(by_word, object)[corpus.ids]
         names = np.where(names == "", np.array(by_code, object)[codes], names)
-        if unnamed := set(codes[names == ""].tolist()) - self._warned:
-            self._warned |= unnamed
-            listed = ", ".join(map(str, sorted(unnamed)))
+        if not self._has_warned and (names == "").any():
+            self._has_warned = True
+            unnamed = (code for code in range(max(self.k, len(by_code))) if code not in self.codes)
+            listed = ", ".join(map(str, unnamed))
             logger.warning("These codes have no name, and give %s: %s.", UNNAMED, listed)
         return np.where(names == "", UNNAMED, names)
 

@@ -5,11 +5,12 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
-from mitags.devices import resolve_device
+from mitags.corpus.corpus import as_corpus
+from mitags.devices import first_line, is_gpu_error, resolve_device
 from mitags.errors import MitagsError, check_choice
 from mitags.formats.files import PathLike
 from mitags.models.tagger import Tagger
-from mitags.storage.saved import Saved, damaged, read_model, too_new
+from mitags.storage.saved import Saved, damaged, has_hashes, identify, read_model, too_new
 
 
 def names(kind: str) -> list[str]:
@@ -43,21 +44,41 @@ def load(path: PathLike, *, device: str = "auto") -> Tagger:
     if device != "auto":
         resolve_device(device)
     directory = Path(path)
-    return revive(read_model(directory), device, directory)
+    description = identify(directory)
+    name, version = description.get("method"), description.get("method_version")
+    if isinstance(name, str) and isinstance(version, int):
+        _method(name, version, directory)  # what is only unknown here must not be called damaged
+    tagger = revive(read_model(directory), device, directory)
+    if not has_hashes(description):
+        _check_k(tagger, directory)
+    return tagger
+
+
+def _method(name: str, version: int, source: Path | str) -> type[Tagger]:
+    method: type[Tagger] = find("method", name)
+    if version > method.version:
+        raise too_new(source)
+    return method
+
+
+def _check_k(tagger: Tagger, directory: Path) -> None:
+    """Format 1 has no checksum of its settings, so k is checked against the weights."""
+    if tagger.method == "vib" or tagger.settings_.get("vectors"):
+        return  # tagging would open an encoder; a parser's weights fit only their own k anyway
+    k = tagger.model_.probabilities(as_corpus([["a"]])).shape[1]
+    if k != tagger.k:
+        raise damaged(directory, ValueError(f"its model has {k} codes, and not {tagger.k}"))
 
 
 def revive(saved: Saved, device: str, source: Path | str = "The inner run") -> Tagger:
-    method: type[Tagger] = find("method", saved.method)
-    if saved.method_version > method.version:
-        raise too_new(source)
+    method = _method(saved.method, saved.method_version, source)
     try:
         return method.from_saved(saved, device)
     except MitagsError:
         raise
     except (KeyError, TypeError, ValueError, RuntimeError) as error:
-        if "CUDA" in str(error):
-            cause = str(error).partition(".")[0]
+        if is_gpu_error(error):
             raise MitagsError(
-                f"The GPU cannot take {source}: {cause}. Use `device='cpu'`."
+                f"The GPU cannot take {source}: {first_line(error)}. Use `device='cpu'`."
             ) from None
         raise damaged(source, error) from None

@@ -8,6 +8,7 @@ import numpy as np
 
 from mitags import progress
 from mitags.corpus.corpus import Corpus, Text, as_corpus
+from mitags.corpus.tokenizer import Tokenizer
 from mitags.devices import DEVICES, resolve_device
 from mitags.errors import MitagsError, NotTrainedError, check_choice, check_count
 from mitags.formats.files import PathLike
@@ -56,7 +57,7 @@ class Tagger(ABC):
         with progress.shown(self.verbose):
             settled = self.resolved(corpus)
             self._adopt(settled, *settled._train(corpus.unlabelled()))
-        self.word_chars_: str | None = corpus.word_chars
+        self.tokenizer_: Tokenizer | None = corpus.tokenizer
         return self
 
     def predict(self, sentences: Text) -> list[np.ndarray]:
@@ -173,7 +174,7 @@ class Tagger(ABC):
     def _adopt(self, settled: Self, model: Model, training: Training | None) -> None:
         self.settings_ = settled.get_params()
         self._model, self.training_ = model, training
-        self.word_chars_ = None
+        self.tokenizer_ = None
         self._saved_fingerprint: str | None = None
 
     @property
@@ -193,6 +194,10 @@ class Tagger(ABC):
         """What was learned. `training_` says how that went, unless the model was loaded."""
         self._check_trained()
         return self._model
+
+    @property
+    def word_chars_(self) -> str | None:
+        return self.tokenizer_.word_chars if self.tokenizer_ else None
 
     def _check_trained(self) -> None:
         if not hasattr(self, "_model"):
@@ -217,13 +222,13 @@ class Tagger(ABC):
     def from_saved(cls, saved: Saved, device: str) -> Self:
         tagger = cls(**saved.settings, device=device)
         tagger._adopt(tagger, tagger._restore(saved.state), None)
-        tagger.word_chars_, tagger._saved_fingerprint = saved.word_chars, saved.fingerprint
+        tagger.tokenizer_, tagger._saved_fingerprint = saved.tokenizer, saved.fingerprint
         return tagger
 
     def saved(self) -> Saved:
         state = self.model_.state()
         return Saved(
-            self.method, self.version, self._portable(self.settings_), self.word_chars_, state
+            self.method, self.version, self._portable(self.settings_), self.tokenizer_, state
         )
 
     @staticmethod

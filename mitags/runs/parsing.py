@@ -10,21 +10,22 @@ from typing import Self
 import numpy as np
 
 from mitags.bottleneck.bottleneck import Bottleneck
+from mitags.corpus.corpus import Corpus, Trees
+from mitags.corpus.sentence import Sentence
+from mitags.corpus.splits import held_out, required_trees, within_length
+from mitags.errors import MitagsError
 from mitags.formats import demo
 from mitags.formats.conll import DEPREL, HEAD
-from mitags.corpus.corpus import Corpus, Trees
 from mitags.formats.files import PathLike, describe
 from mitags.formats.reading import Reader
-from mitags.corpus.sentence import Sentence
 from mitags.formats.treebanks import build_treebank, check_forms
-from mitags.corpus.splits import held_out, required_trees, within_length
 from mitags.formats.writing import Edit, edit_conllu
-from mitags.errors import MitagsError
-from mitags.runs.training import Outcome, measure, write_run
-from mitags.runs.tagging import chunks
 from mitags.metrics.attachment import Attachments
-from mitags.storage.directory import CHECKPOINT_FILE, partial_path, staged
 from mitags.models.registry import load
+from mitags.runs.tagging import chunks
+from mitags.runs.training import measure, write_run
+from mitags.storage.directory import CHECKPOINT_FILE, partial_path, staged
+from mitags.storage.results import Outcome
 
 _ENOUGH_TO_JUDGE = 20  # words; `_` is a real word too
 

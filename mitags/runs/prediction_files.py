@@ -20,8 +20,8 @@ from mitags.formats.sheets import TAG_TITLES, WORD_TITLES, read_sheet
 from mitags.formats.treebanks import build_treebank
 from mitags.formats.writing import CODE_KEY, without_spaces
 from mitags.metrics.alignment import SAME_TEXT, spell_one_text
-from mitags.runs.inspecting import read_clusters
 from mitags.runs.predictions import Predictions
+from mitags.storage.results import check_if_of_run, read_clusters
 
 logger = logging.getLogger(__name__)
 
@@ -38,6 +38,7 @@ _CLUSTERS_HEADER = "word\tcode\tcount\tconfidence"
 
 def read_predictions(path: PathLike, words: Corpus, reader: Reader) -> Predictions:
     """`words` are those that were tagged, for the formats that do not hold their own."""
+    check_if_of_run(path)
     sample, lines = sample_lines(path, reader.encoding, "`predicted_encoding`")
     if not sample:
         raise empty(path)

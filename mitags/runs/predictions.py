@@ -10,10 +10,10 @@ import numpy as np
 from mitags.corpus.corpus import Corpus, Labels
 from mitags.corpus.vocabulary import Vocabulary, number_values
 from mitags.errors import MitagsError
-from mitags.formats.files import PathLike, read_lines
+from mitags.formats.files import PathLike
 from mitags.models.registry import load
 from mitags.models.tagger import Tagger
-from mitags.runs.inspecting import read_clusters
+from mitags.storage.results import run_clusters
 
 _SMALL = 2**12
 _ONE_EACH = "Give one of each per word."
@@ -62,7 +62,7 @@ def of_run(
     found = of_model(tagger, gold, labels, text)
     if found.knows or hasattr(tagger, "parser_") or not clusters.is_file():
         return found
-    return replace(found, knows=lambda words: among(read_clusters(read_lines(clusters)), words))
+    return replace(found, knows=lambda words: among(run_clusters(run), words))
 
 
 def among(known: Iterable[str], words: list[str]) -> np.ndarray:

@@ -22,7 +22,7 @@ from mitags.models.tagger import Tagger
 from mitags.runs import predictions
 from mitags.runs.prediction_files import read_predictions
 from mitags.runs.predictions import Predictions
-from mitags.storage.saved import read_model
+from mitags.storage.saved import read_tokenizer
 
 logger = logging.getLogger(__name__)
 
@@ -99,9 +99,7 @@ def text_reader(predicted: PathLike, reader: Reader) -> Reader:
     raw = Reader(encoding=reader.encoding, tokenize=reader.tokenize, word_chars=reader.word_chars)
     if not Path(predicted).is_dir():
         return raw
-    return replace(
-        raw.for_model(read_model(Path(predicted)).word_chars), pauses=False, allow_empty=False
-    )
+    return replace(raw.for_model(read_tokenizer(Path(predicted))), pauses=False, allow_empty=False)
 
 
 def score(

@@ -1,19 +1,16 @@
 """The job behind every training command: train, score, and write a run directory."""
 
-import json
 import logging
 import platform
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from mitags.corpus.corpus import Corpus
-from mitags.errors import MitagsError
 from mitags.escaping import spreadsheet
-from mitags.formats.writing import code_lines
+from mitags.formats.writing import code_line, code_lines
 from mitags.metrics.tagging import corpus_scores
 from mitags.models.model import Tagging
 from mitags.models.naming import Naming
@@ -21,18 +18,13 @@ from mitags.models.tagger import Tagger
 from mitags.report.summary import Clusters, summarise
 from mitags.storage.directory import staged
 from mitags.storage.outputs import replaced
-from mitags.storage.saved import damaged, read_description, write_json, write_model
+from mitags.storage.results import CLUSTERS_FILE, METRICS_FILE, SUMMARY_FILE, TAGS_FILE, Outcome
+from mitags.storage.saved import REPORT_FILE, read_description, write_json, write_model
 from mitags.version import __version__
 
 logger = logging.getLogger(__name__)
 
 _ROWS_AT_A_TIME = 500
-
-
-@dataclass(frozen=True)
-class Outcome:
-    metrics: dict[str, Any]
-    summary: dict[str, Any]
 
 
 def train_run(
@@ -91,20 +83,27 @@ def write_run(
     if tagging is not None:
         k, clusters = tagger.settings_["k"], Clusters.of(corpus, tagging)
         summary |= summarise(corpus, tagging.codes, clusters, tagger)
-        files["clusters.tsv"] = _cluster_lines(corpus, clusters)
-        files["tags.txt"] = code_lines(corpus, tagging.codes)
+        files[CLUSTERS_FILE] = _cluster_lines(corpus, clusters)
+        files[TAGS_FILE] = _tag_lines(tagger, corpus, tagging)
         if (used := len(set(clusters.codes.tolist()))) < k:
             logger.warning("Only %d of the %d codes are in use.", used, k)
     for name, pieces in files.items():
         with (directory / name).open("w", encoding="utf-8", newline="\n") as file:
             file.writelines(pieces)
+    write_json(directory / METRICS_FILE, metrics)
+    write_json(directory / SUMMARY_FILE, summary, indent=None)
     write_model(directory, tagger.saved())
-    write_json(directory / "metrics.json", metrics)
-    write_json(directory / "summary.json", summary, indent=None)
     outcome = Outcome(metrics, summary)
     if report:
         write_report(directory, outcome)
     return outcome
+
+
+def _tag_lines(tagger: Tagger, corpus: Corpus, tagging: Tagging) -> Iterator[str]:
+    """What `mitags tag` prints: a taught run's names, and any other's codes."""
+    if (naming := tagger.naming(None)) is None:
+        return code_lines(corpus, tagging.codes)
+    return map(code_line, corpus.split(naming.apply(corpus, tagging.codes)))
 
 
 def _cluster_lines(corpus: Corpus, clusters: Clusters) -> Iterator[str]:
@@ -117,20 +116,6 @@ def write_report(run: Path, outcome: Outcome, naming: Naming | None = None) -> P
     from mitags.report.html import render
 
     page = render(outcome.metrics, outcome.summary, read_description(run)["fingerprint"], naming)
-    with replaced(run / "report.html") as draft:
+    with replaced(run / REPORT_FILE) as draft:
         draft.write_text(page, "utf-8", errors="backslashreplace")
-    return run / "report.html"
-
-
-def read_outcome(run: Path) -> Outcome:
-    read_description(run)
-    try:
-        files = (run / name for name in ("metrics.json", "summary.json"))
-        return Outcome(*(json.loads(file.read_bytes()) for file in files))
-    except FileNotFoundError as error:
-        raise MitagsError(
-            f"{error.filename} is missing: this folder holds a model alone. "
-            "Use a run that a training command wrote."
-        ) from None
-    except ValueError as error:
-        raise damaged(run, error) from None
+    return run / REPORT_FILE

@@ -10,11 +10,13 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from mitags.compiling import compiled
+
 # φ is tabulated at every count up to here, then at every 2^STRIDE_BITS-th with a line in between.
 EXACT_COUNTS, STRIDE_BITS = 2**16, 8
 
 # For kernels that make no arrays. Counting references to those they read would double their time.
-without_allocation = njit(cache=True, nogil=True, _nrt=False)  # type: ignore[call-overload]
+without_allocation = compiled(nogil=True, _nrt=False)
 
 
 class Words(NamedTuple):
@@ -76,7 +78,7 @@ def fill(words: Words, tables: Tables, codes: np.ndarray) -> None:
             steps[row, code] = rise(lookup, base[row], cells[row, code], 1)
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def score(tables: Tables, fixed_rows: int) -> float:
     """Σ φ over the cells. The blocks after the fixed rows hold every pair twice."""
     cells, _, base, lookup = tables

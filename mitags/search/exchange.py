@@ -7,6 +7,7 @@ depend on the words' places in the order alone, so the result is the same on any
 import numpy as np
 from numba import njit, prange
 
+from mitags.compiling import compiled
 from mitags.search.cells import Tables, Words, rise, without_allocation
 
 # A block is this share of the words before it: common words move alone, rare ones in crowds.
@@ -14,7 +15,7 @@ BLOCK_SHARE, LARGEST_BLOCK = 1 / 16, 1024
 _WORDS_A_TASK = 16
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def sweep(
     words: Words,
     tables: Tables,
@@ -51,7 +52,7 @@ def sweep(
     return moved
 
 
-@njit(cache=True, nogil=True, parallel=True)
+@compiled(nogil=True, parallel=True)
 def _choose_in_parallel(
     words: Words,
     tables: Tables,
@@ -66,7 +67,7 @@ def _choose_in_parallel(
         _choose(words, tables, codes, block[own], noise, noise_starts, wishes[own])
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _choose(
     words: Words,
     tables: Tables,

@@ -3,16 +3,14 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from mitags.errors import MitagsError
 from mitags.formats.files import PathLike
-from mitags.storage.outputs import flush
+from mitags.storage.outputs import flush, locked, real_path
 from mitags.storage.outputs import replaced as replaced
-from mitags.storage.saved import RUN_FILES, read_description
+from mitags.storage.saved import RUN_FILES, identify, own_files
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
 _LOCK_FILE = ".mitags-lock"
@@ -20,22 +18,22 @@ _NEW, _OLD = "new", "old"
 
 
 def partial_path(path: PathLike) -> Path:
-    target = Path(path).resolve()
+    target = real_path(path)
     return target.with_name(target.name + ".partial")
 
 
 def check_target(path: PathLike, force: bool) -> None:
     """Refuse to put a run where it would destroy something."""
     target = Path(path)
-    if target.resolve() == Path.cwd() or os.path.ismount(target):
+    if real_path(target) == Path.cwd() or os.path.ismount(target):
         raise MitagsError(
             f"{path} is the working folder or a mount point, which a run cannot take the place of. "
-            "Choose an `path` inside it."
+            "Choose a `path` inside it."
         )
     if not target.exists() or (target.is_dir() and not any(target.iterdir())):
         return
     try:
-        read_description(target)
+        identify(target)
     except MitagsError:
         raise MitagsError(
             f"{path} exists and is not a run, so even `force=True` leaves it alone. "
@@ -53,7 +51,7 @@ def staged(path: PathLike, force: bool = False, resume: bool = False) -> Iterato
 
     It lies in `path.partial`, which outlives an error only if it holds a checkpoint.
     """
-    target, partial = Path(path).resolve(), partial_path(path)
+    target, partial = real_path(path), partial_path(path)
     check_target(path, force)
     checkpoint = partial / CHECKPOINT_FILE
     with _claimed(partial):
@@ -67,8 +65,7 @@ def staged(path: PathLike, force: bool = False, resume: bool = False) -> Iterato
                     "Continue it with `resume=True`, or start again with `force=True`."
                 )
             checkpoint.unlink()
-        for leftover in (_NEW, _OLD):
-            shutil.rmtree(partial / leftover, ignore_errors=True)
+        _empty(partial)
         (partial / _NEW).mkdir()
         try:
             yield partial / _NEW
@@ -76,7 +73,18 @@ def staged(path: PathLike, force: bool = False, resume: bool = False) -> Iterato
             _publish(partial / _NEW, target, partial / _OLD)
             checkpoint.unlink(missing_ok=True)
         finally:
-            shutil.rmtree(partial / _NEW, ignore_errors=True)
+            if target.exists() or not (partial / _OLD).exists():
+                _empty(partial)
+
+
+def _empty(partial: Path) -> None:
+    """The old run is renamed first, so that half of one is never put back after a kill."""
+    shutil.rmtree(partial / _NEW, ignore_errors=True)
+    for draft in partial.glob(".*.partial"):  # of a checkpoint
+        draft.unlink()
+    if (partial / _OLD).exists():
+        (partial / _OLD).rename(partial / _NEW)
+        shutil.rmtree(partial / _NEW, ignore_errors=True)
 
 
 @contextmanager
@@ -88,22 +96,27 @@ def _claimed(partial: Path) -> Iterator[None]:
         raise MitagsError(
             f"Cannot create {partial}: {error.strerror}. Choose another `path`."
         ) from None
-    names = {entry.name for entry in partial.iterdir()}
-    if names and not names & {_LOCK_FILE, CHECKPOINT_FILE}:
+    if not _is_ours(partial):
         raise MitagsError(f"{partial} is in the way. Move it, or choose another `path`.")
-    lock = FileLock(partial / _LOCK_FILE)
     try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise MitagsError(
-            f"Another command is writing to {partial}. Wait for it, or choose another `path`."
-        ) from None
-    try:
-        yield
+        with locked(partial / _LOCK_FILE, partial):
+            yield
     finally:
-        lock.release()
-        if not (partial / CHECKPOINT_FILE).exists():
-            shutil.rmtree(partial, ignore_errors=True)
+        with suppress(OSError):  # it holds a checkpoint, or another command's work
+            partial.rmdir()
+
+
+def _is_ours(partial: Path) -> bool:
+    """Whether a command is at work there, or has left nothing but parts of runs."""
+    names = {entry.name for entry in partial.iterdir()}
+    if names & {_LOCK_FILE, CHECKPOINT_FILE}:
+        return True
+    return all(
+        name in (_NEW, _OLD)
+        and (partial / name).is_dir()
+        and {file.name for file in (partial / name).iterdir()} <= RUN_FILES
+        for name in names
+    )
 
 
 def _publish(new: Path, target: Path, old: Path) -> None:
@@ -115,7 +128,7 @@ def _publish(new: Path, target: Path, old: Path) -> None:
                 target,
                 new,
                 symlinks=True,
-                ignore=lambda folder, _: RUN_FILES if Path(folder) == target else (),
+                ignore=lambda folder, _: own_files(target) if Path(folder) == target else (),
                 dirs_exist_ok=True,
             )
             target.rename(old)

@@ -13,7 +13,7 @@ from typing import IO, Any
 from mitags.errors import MitagsError
 from mitags.formats.files import STDIN, PathLike, source_name
 from mitags.formats.plain import is_words_file, tags_file_beside
-from mitags.storage.saved import DESCRIPTION_FILE, RUN_FILES
+from mitags.storage.saved import DESCRIPTION_FILE, own_files
 
 _DRAFT = re.compile(r"\.(.+)\.\d+\.partial")
 
@@ -50,7 +50,7 @@ def refuse_overwriting(out: PathLike | None, inputs: Iterable[PathLike]) -> None
 def _identities(place: Path | IO[Any] | None) -> set[tuple[int, int]]:
     """The device and number of the ordinary file there, or of each file of a run."""
     if isinstance(place, Path) and (place / DESCRIPTION_FILE).is_file():
-        return set().union(*(_identities(place / name) for name in RUN_FILES))
+        return set().union(*(_identities(place / name) for name in own_files(place)))
     if place is None:
         return set()
     try:

@@ -41,8 +41,8 @@ def test_every_method_has_a_fixture():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 2}, "Upgrade mitags"),
-        ({"method_version": 2}, "Upgrade mitags"),
+        ({"format_version": 99}, "Upgrade mitags"),
+        ({"method_version": 99}, "Upgrade mitags"),
         ({"method": "os:system"}, "Unknown method"),
         ({"settings": {"colour": 1}}, "damaged"),
         ({"settings": None}, "damaged"),

@@ -9,7 +9,8 @@ import pytest
 from browsers import eventually
 from support import run
 
-from mitags.runs.training import read_outcome, write_report
+from mitags.runs.training import write_report
+from mitags.storage.results import read_outcome
 
 MARKUP = [
     "<script>window.hacked=1</script>",

@@ -4,7 +4,7 @@ from mitags.corpus.corpus import as_corpus
 from mitags.report.examples import Sample
 from mitags.report.html import _curves, _tree_rows
 from mitags.report.summary import _typical_affixes, kept_text
-from mitags.runs.training import read_outcome
+from mitags.storage.results import read_outcome
 
 
 def test_the_tree_is_drawn_from_paths():

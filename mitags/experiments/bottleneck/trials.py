@@ -15,7 +15,7 @@ from mitags.experiments.workspace import open_workspace
 from mitags.formats.treebanks import build_treebank
 from mitags.parallel.jobs import in_parallel, workers
 from mitags.runs.parsing import Splits, train_parser
-from mitags.runs.training import read_outcome
+from mitags.storage.results import read_outcome
 
 
 @dataclass(frozen=True)
