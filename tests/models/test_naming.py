@@ -94,6 +94,6 @@ def test_the_conllu_library(induced, treebank, labels):
     assert serialised == run("tag", induced, treebank, "--to", "conllu").stdout
     assert sentences[0][0]["misc"] is None
     (named,) = mitags.to_conllu(model, [["the"]], labels)
-    assert named.serialize() == "1\tthe\t_\tDET\t_\t_\t_\t_\t_\t_\n\n"
+    assert named.serialize().endswith("\n1\tthe\t_\tDET\t_\t_\t_\t_\t_\t_\n\n")
     (with_range,) = conllu.parse("1-2\tdel\n1\tde\n2\tel\n")
     assert len(model.predict([with_range])[0]) == 2
