@@ -62,7 +62,7 @@ def to_conllu(
         return _token_lists("".join(tagged_text(model, read, "conllu", model.naming(labels))))
 
     if isinstance(sentences, str | os.PathLike):
-        return list(tagged(Reader().for_model(model.word_chars_).sentences([sentences])))
+        return list(tagged(Reader().for_model(model.tokenizer_).sentences([sentences])))
     given = list(sentences)
     texts = list(as_corpus(given))
     written = tagged(Sentence(words) for words in texts if words)

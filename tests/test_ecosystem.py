@@ -88,6 +88,13 @@ def test_to_conllu_gives_what_the_command_gives(induced, treebank, small, write,
     assert parsed == conllu.parse(treebank.read_text())
 
 
+def test_to_conllu_tokenises_a_file_as_the_run_did(write):
+    text = write("raw", "The dog runs, then sleeps. A cat runs.")
+    run("baseline", "prior", text, "--tokenize", "--k=2", "--out=run")
+    tagged = mitags.to_conllu(mitags.load("run"), text)
+    assert len(tagged) == 2 and serialised(tagged) == run("tag", "run", text, "--to=conllu").stdout
+
+
 def test_to_conllu_keeps_odd_words_and_empty_sentences(induced):
     words = [["#", "a  b", "_"], [], ["x"]]
     tagged = mitags.to_conllu(mitags.load(induced), words)
