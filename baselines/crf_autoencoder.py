@@ -15,6 +15,7 @@ from mitags.models.model import Model, Training
 from mitags.models.tagger import Tagger
 from mitags.storage.state import State, nest, part
 from mitags.structures.chains import Chain, Lattice, log_partition
+from mitags.vectors.spacing import was_spaced
 
 from .chain_model import ChainModel, likelihood_record
 from .crf_encoders import CRFEncoder, Scorer, SpellingEncoder, VectorEncoder
@@ -113,7 +114,7 @@ class CRFAutoencoder(Tagger):
     def _restore(self, state: State) -> Model:
         device, own = resolve_device(self.device), part("encoder", state)
         encoder = (
-            VectorEncoder(self._source(device), self._k)
+            VectorEncoder(self._source(device).with_spacing(was_spaced(own)), self._k)
             if self.vectors
             else SpellingEncoder(own["features"], self._k)
         )

@@ -13,6 +13,7 @@ from mitags.corpus.vocabulary import Vocabulary
 from mitags.features.spelling import FEATURES, spell
 from mitags.storage.state import State
 from mitags.structures.chains import Lattice
+from mitags.vectors.spacing import spacing_state
 
 if TYPE_CHECKING:
     from mitags.vectors.pretrained import PretrainedVectors
@@ -96,3 +97,6 @@ class VectorEncoder(CRFEncoder):
         vectors -= corpus.neighbours(vectors, -1, 0)
         device = next(self.parameters()).device
         return lambda lattice: self.layers(lattice.take(vectors, device))
+
+    def description(self) -> State:
+        return spacing_state(self._source.spaced)

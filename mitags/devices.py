@@ -50,7 +50,7 @@ def _gpu_fault() -> str | None:
 
 @cache
 def warn_once(message: str) -> None:
-    """For a trouble with the device, which every model of the process would meet again."""
+    """For a trouble that every batch or model of the process would meet again."""
     logger.warning("%s", message)
 
 

@@ -8,7 +8,7 @@ import torch
 
 from mitags.bottleneck.network import Network
 from mitags.bottleneck.presets import COLD
-from mitags.bottleneck.training import Trainer
+from mitags.bottleneck.training import ParserTrainer
 from mitags.corpus.corpus import Corpus
 from mitags.metrics.information import mutual_information
 
@@ -25,14 +25,14 @@ class Stage:
     probabilities: np.ndarray  # [dev token, code]
 
 
-def anneal(trainer: Trainer, dev: Corpus, betas: Sequence[float]) -> Iterator[Stage]:
+def anneal(trainer: ParserTrainer, dev: Corpus, betas: Sequence[float]) -> Iterator[Stage]:
     """Start from one tag. At each β give the tags twins, train, and rejoin those still alike.
 
     The network's k bounds the number of tags; the commonest ones get twins first.
     """
-    network, plan = trainer.network, trainer.plan
-    steady = replace(plan.preset, temperature=lambda *_: COLD, rate_factor=lambda _: 1.0)
-    trainer.plan = replace(plan, preset=steady)
+    network, config = trainer.network, trainer.config
+    steady = replace(config.preset, temperature=lambda *_: COLD, rate_factor=lambda _: 1.0)
+    trainer.config = replace(config, preset=steady)
     paths, shares = {0: ""}, np.ones(network.width)
     with torch.no_grad():
         for bias in _biases(network):
@@ -42,9 +42,9 @@ def anneal(trainer: Trainer, dev: Corpus, betas: Sequence[float]) -> Iterator[St
         twins = list(zip(sorted(paths, key=lambda code: -shares[code]), free, strict=False))
         for code, twin in twins:
             split(network, code, twin)
-        trainer.beta.fill_(beta)
-        for epoch in range(plan.epochs):
-            trainer.epoch(number * plan.epochs + epoch)
+        trainer.loss.beta.fill_(beta)
+        for epoch in range(config.epochs):
+            trainer.epoch(number * config.epochs + epoch)
         probabilities = trainer.model.probabilities(dev)
         for code, twin in twins:
             if _gain(probabilities[:, [code, twin]]) < _LEAST_GAIN:

@@ -11,10 +11,12 @@ import torch
 
 from mitags import progress
 from mitags.bottleneck import presets, views
+from mitags.bottleneck.architecture import Architecture, Dropout
 from mitags.bottleneck.model import ParsingModel, Relations, check_lengths
-from mitags.bottleneck.network import Network, Principal
+from mitags.bottleneck.network import PCA, Network
 from mitags.bottleneck.settings import OWN_SETTINGS, check_combination, check_values, kind_of
-from mitags.bottleneck.training import Plan, Trainer
+from mitags.bottleneck.training import ParserTrainer, TrainingConfig
+from mitags.codes.bottleneck_loss import BottleneckTerms
 from mitags.codes.loop import load_weights, reproducibly
 from mitags.corpus.corpus import Corpus, Text, as_corpus
 from mitags.corpus.splits import required_trees, split_for_parsing
@@ -26,6 +28,7 @@ from mitags.models import registry
 from mitags.models.model import Model, Training
 from mitags.models.tagger import DEFAULT_K, Tagger
 from mitags.storage.state import State, part
+from mitags.vectors import BUILTIN
 from mitags.version import __version__
 
 if TYPE_CHECKING:
@@ -44,18 +47,23 @@ class Bottleneck(Tagger):
         beta: The weight on I(X;T), what a tag keeps of its sentence.
         gamma: The weight on what it keeps beyond its word type.
         max_information: A limit on I(X;T), in nats a token. Training moves `beta` to meet it.
+            It is on the exact value for discrete tags, and on the bound for Gaussian ones.
         representation: `vib`, or a baseline: `identity`, `pca`, `mlp`, `pos` or `tags:RUN`.
         vectors: A Hugging Face encoder's name or folder, or `builtin`. Multilingual BERT if None.
-        layers: The encoder's layers to use, counted from 1.
+        layers: The encoder's layers to use, counted from 1. Layer 0 is the word alone.
         revision: The encoder's commit on the hub.
         preset: `default` or `paper`. It fills in the settings left as None.
         likelihood: `heads` is a softmax for each word; `tree` is exact, over whole trees.
         sample_tags: Tag and parse with a draw from p(t|x) in place of the likeliest tag.
         samples: Draws of the tags in a step.
+        epochs: Passes over the training set.
         batch_size: Words in a step.
+        learning_rate: Adam's.
+        weight_decay: The L2 penalty.
+        dropout: One rate for the vectors, the tags and the parser, in place of the preset's.
         max_length: Leave out longer sentences of the training and dev sets.
 
-    `epochs`, `learning_rate` and `weight_decay` are Adam's; the rest are those of `Tagger`.
+    The other settings are those of `Tagger`.
     """
 
     dim: int | None = None
@@ -74,6 +82,7 @@ class Bottleneck(Tagger):
     batch_size: int | None = None
     learning_rate: float | None = None
     weight_decay: float | None = None
+    dropout: float | None = None
     max_length: int | None = None
 
     method: ClassVar[str] = "vib"
@@ -123,8 +132,7 @@ class Bottleneck(Tagger):
         defaults: dict[str, Any] = dict(preset.settings)
         if self.kind == "vib":
             beta = preset.discrete_beta if self.dim is None else preset.gaussian_beta
-            beta = beta if self.beta is None else self.beta
-            defaults |= {"beta": beta, "gamma": beta * preset.gamma_per_beta}
+            defaults |= {"beta": beta, "gamma": 0.0}
             defaults |= {"k": DEFAULT_K} if self.dim is None else {}
         elif "dim" in own:
             defaults["dim"] = presets.DEFAULT_DIMENSIONS
@@ -134,7 +142,7 @@ class Bottleneck(Tagger):
             defaults["k"] = self._source_run().token_size
         settings = self._given_or(defaults)
         check_values(self.get_params() | settings)
-        if "vectors" in own and self.vectors != presets.BUILTIN:
+        if "vectors" in own and self.vectors != BUILTIN:
             source = self._pretrained("cpu")
             settings |= source.settings
             if self.kind == "pca":
@@ -150,12 +158,12 @@ class Bottleneck(Tagger):
             trainer.run(checkpoint, self.signature(corpus, dev))
             terms = trainer.model.information(dev)
         best = trainer.curves[trainer.best_epoch]
-        value = -terms["tree_surprisal"]
+        loss = terms["tree_surprisal"]
         if self.kind == "vib":
-            beta = best.get("beta", trainer.plan.beta)
-            value -= beta * terms["prior_kl"] + trainer.plan.gamma * terms["type_kl"]
+            own = BottleneckTerms(*(torch.tensor(terms[name]) for name in BottleneckTerms._fields))
+            loss = float(own.loss(best.get("beta", trainer.config.beta), trainer.config.gamma))
         details = {"measured_on": "dev", "epoch": trainer.best_epoch + 1, **best, **terms}
-        return trainer.model, Training("vib", value, "nats a token", details, trainer.curves)
+        return trainer.model, Training("vib", -loss, "nats a token", details, trainer.curves)
 
     def check_text(self, corpus: Corpus) -> None:
         """Refuse what the parser could not read."""
@@ -165,54 +173,61 @@ class Bottleneck(Tagger):
         else:
             check_forms(corpus)
 
-    def trainer(self, train: Corpus, dev: Corpus) -> Trainer:
+    def trainer(self, train: Corpus, dev: Corpus) -> ParserTrainer:
         self.check_text(train)
         self.check_text(dev)
         preset, relations = presets.PRESETS[self.preset], Relations.of(required_trees(train))
-        view = self._new_view(train, preset.sizes)
-        model = self._assemble(view, relations, preset.sizes, self.device)
-        if isinstance(model.network.token_encoder, Principal):
-            sample = torch.arange(len(train.ids), device=self.device)[
-                :: 1 + len(train.ids) // _PCA_ROWS
-            ]
-            model.network.token_encoder.fit(model.open(train)(sample).tokens)
+        sizes = preset.architecture_for(self.dim)
+        view = self._new_view(train, sizes)
+        model = self._assemble(view, relations, sizes, self.device)
+        if isinstance(encoder := model.network.token_encoder, PCA):
+            encoder.fit(cast(views.PretrainedView, view).sample(train, _PCA_ROWS))
         settings: dict[str, Any] = self.get_params() | {"preset": preset}
         settings |= {"beta": self.beta or 0.0, "gamma": self.gamma or 0.0}
-        return Trainer(model, Plan(**{f.name: settings[f.name] for f in fields(Plan)}), train, dev)
+        config = TrainingConfig(**{own.name: settings[own.name] for own in fields(TrainingConfig)})
+        return ParserTrainer(model, config, train, dev)
 
     def _restore(self, state: State) -> Model:
         device, saved = resolve_device(self.device), part("view", state)
-        sizes = presets.Sizes(**{name: int(size) for name, size in part("sizes", state).items()})
+        sizes = Architecture.restore(part("sizes", state))
         view: views.View
         with torch.random.fork_rng(devices=[]):
             if self.kind == "pos":
                 view = views.GoldTagView(saved["tags"])
             elif self.kind == "tags":
                 view = views.RunView.restore(saved, device)
-            elif self.vectors == presets.BUILTIN:
-                view = views.BuiltinView(saved["words"], saved["characters"], sizes)
+            elif self.vectors == BUILTIN:
+                view = views.BuiltinView(saved["words"], saved["characters"], sizes, dropout=0.0)
             else:
-                view = views.PretrainedView(lambda: self._pretrained(device), saved["sizes"])
+                view = views.PretrainedView.restore(saved, lambda: self._pretrained(device))
             relations = Relations(state["relations"], state["allowed_relations"])
             model = self._assemble(view, relations, sizes, device)
         load_weights(model.network, part("weights", state))
         return model
 
-    def _new_view(self, train: Corpus, sizes: presets.Sizes) -> views.View:
+    def _new_view(self, train: Corpus, sizes: Architecture) -> views.View:
         if self.kind == "pos":
             return views.GoldTagView(views.GoldTagView.names_in(train))
         if self.kind == "tags":
             return self._source_run()
-        if self.vectors == presets.BUILTIN:
-            return views.BuiltinView.fitted(train, sizes)
+        if self.vectors == BUILTIN:
+            return views.BuiltinView.fitted(train, sizes, self._dropout.builtin)
         return views.PretrainedView.fitted(self._pretrained(self.device), train)
 
     def _assemble(
-        self, view: views.View, relations: Relations, sizes: presets.Sizes, device: str
+        self, view: views.View, relations: Relations, sizes: Architecture, device: str
     ) -> ParsingModel:
-        network = Network(view, self.kind, self.k, self.dim, len(relations.names), sizes)
+        network = Network(
+            view, self.kind, self.k, self.dim, len(relations.names), sizes, self._dropout
+        )
         sampled, exact = bool(self.sample_tags), self.likelihood == "tree"
         return ParsingModel(network.to(device), relations, sampled, exact, self.seed, device)
+
+    @property
+    def _dropout(self) -> Dropout:
+        if self.dropout is None:
+            return presets.PRESETS[self.preset].dropout
+        return Dropout(self.dropout, self.dropout, self.dropout)
 
     def _pretrained(self, device: str) -> "PretrainedVectors":
         from mitags.vectors.pretrained import PretrainedVectors

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from torch import Tensor
 
 from mitags.bottleneck.network import Network
 from mitags.bottleneck.views import Lookup, Seen, to_device
+from mitags.codes.bottleneck_loss import summed_divergence
 from mitags.codes.distributions import Discrete, Distribution
 from mitags.codes.loop import weights_of
 from mitags.corpus.batches import sentence_batches
@@ -79,12 +80,15 @@ class ParsingModel(Model):
             table[at] = _probabilities(codes).cpu().numpy()
         return table
 
+    @torch.no_grad()
     def tag(self, corpus: Corpus) -> Tagging:
-        probabilities = self.probabilities(corpus)
-        if not self.sample_tags:
-            return Tagging.likeliest(probabilities)
-        codes = self.parser_input(corpus, sampled=True).argmax(1).astype(np.int32)
-        return Tagging(codes, probabilities[np.arange(len(codes)), codes])
+        self._check_discrete()
+        tagging = Tagging(np.empty_like(corpus.ids), np.empty(len(corpus.ids), np.float32))
+        for at, _, codes in self._encoded(corpus):
+            tags = self._tags(codes, corpus, at, self.sample_tags)
+            tagging.codes[at] = tags.argmax(-1).cpu().numpy()
+            tagging.confidence[at] = (tags * _probabilities(codes)).sum(-1).cpu().numpy()
+        return tagging
 
     def vectors(self, corpus: Corpus) -> np.ndarray:
         if self.network.tag_vectors is not None:
@@ -116,7 +120,7 @@ class ParsingModel(Model):
 
     @torch.no_grad()
     def information(self, corpus: Corpus, lookup: Lookup | None = None) -> dict[str, float]:
-        """In nats a token: the terms of equation 3, and for discrete tags H(T) and H(T|X)."""
+        """In nats a token: the `BottleneckTerms`, and for discrete tags H(T), H(T|X) and I(X;T)."""
         trees = required_trees(corpus)
         relations, network = self.relations.numbered(trees), self.network
         sums: dict[str, Any] = {}
@@ -127,8 +131,8 @@ class ParsingModel(Model):
                 "tree_surprisal": network.parser.surprisal(scores, heads, labels, self.exact).sum()
             }
             if network.is_bottleneck:
-                terms["prior_kl"] = codes.divergence(network.prior()).sum()
-                terms["type_kl"] = codes.divergence(network.type_encoder(seen.types)).sum()
+                terms["prior_kl"] = summed_divergence(codes, network.prior())
+                terms["type_kl"] = summed_divergence(codes, network.type_encoder(seen.types))
             if network.tag_vectors is not None:
                 terms["tag_entropy"] = _probabilities(codes).sum((0, 1))
                 terms["conditional_tag_entropy"] = entropy(_probabilities(codes))
@@ -136,13 +140,15 @@ class ParsingModel(Model):
         means = {name: total / len(corpus.ids) for name, total in sums.items()}
         if "tag_entropy" in means:
             means["tag_entropy"] = entropy(means["tag_entropy"])
+            exact = means["tag_entropy"] - means["conditional_tag_entropy"]
+            means["mutual_information"] = exact.clip(min=0)
         return {name: float(mean) for name, mean in means.items()}
 
     def state(self) -> State:
         return {
             "relations": self.relations.names,
             "allowed_relations": self.relations.allowed,
-            **nest("sizes", asdict(self.network.sizes)),
+            **nest("sizes", self.network.sizes.state()),
             **nest("view", self.network.view.description()),
             **nest("weights", weights_of(self.network)),
         }
@@ -153,7 +159,7 @@ class ParsingModel(Model):
         self.network.eval()
         for at in sentence_batches(corpus, _BATCH_WORDS):
             lookup = lookup or self.open(corpus)
-            seen = lookup(to_device(at, self.device))
+            seen = lookup.see(to_device(at, self.device))
             yield at, seen, self.network.encode(seen.tokens)
 
     def _tags(self, codes: Distribution, corpus: Corpus, at: np.ndarray, sampled: bool) -> Tensor:
@@ -171,7 +177,7 @@ class ParsingModel(Model):
         if self.network.tag_vectors is None:
             raise MitagsError(
                 "This run gives each word a vector, not a discrete tag. "
-                "Export them with `mitags tag --to npy`, or train with --k."
+                "Export them with `mitags tag --to npy`, or train with `k`."
             )
 
 

@@ -2,35 +2,40 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from mitags.bottleneck.architecture import Architecture, Dropout
 from mitags.bottleneck.parser import BiaffineParser, Scores
-from mitags.bottleneck.presets import Sizes
 from mitags.bottleneck.views import View
 from mitags.codes.distributions import Discrete, Distribution, Gaussian, PointMass
 from mitags.codes.encoders import CodeHead, GaussianHead, SentenceDropout
-
-INPUT_DROPOUT, PARSER_DROPOUT = 0.35, 0.3
+from mitags.vectors.pca import principal_axes
 
 
 class Encoder(nn.Module):
     """One tanh layer, to a distribution over k codes or over vectors."""
 
     def __init__(
-        self, size: int, units: int, k: int | None, dimensions: int | None, noisy: bool
+        self, size: int, sizes: Architecture, k: int | None, dimensions: int | None, noisy: bool
     ) -> None:
         super().__init__()
-        self.hidden = nn.Linear(size, units)
-        self.noisy = noisy
-        width = k or dimensions
+        units, width = sizes.encoder, k or dimensions
         assert width is not None
-        self.head = (CodeHead if k else GaussianHead if noisy else nn.Linear)(units, width)
+        self.hidden, self.noisy = nn.Linear(size, units), noisy
+        # Adam moves every weight about as fast, so a wide input would soon saturate the tanh.
+        self.scale = 1.0 if sizes.unscaled else min(1.0, units / size)
+        self.head: nn.Linear
+        if k:
+            self.head = CodeHead(units, k)
+        elif noisy:
+            self.head = GaussianHead(units, width, sizes.squared_variance)
+        else:
+            self.head = nn.Linear(units, width)
 
     def forward(self, vectors: Tensor) -> Distribution:
-        # Adam moves every weight about as fast, so a wide layer would soon saturate the tanh.
-        hidden = self.hidden(vectors) * min(1.0, self.hidden.out_features / self.hidden.in_features)
-        output = self.head(hidden.tanh())
+        output = self.head((self.hidden(vectors) * self.scale).tanh())
         if isinstance(self.head, GaussianHead):
             return Gaussian(*output)
         return Discrete(output) if self.noisy else PointMass(output)
@@ -57,7 +62,7 @@ class Unchanged(nn.Module):
         return PointMass(vectors)
 
 
-class Principal(nn.Module):
+class PCA(nn.Module):
     """A fixed projection onto the leading principal components, with one scale for them all."""
 
     axes: Tensor
@@ -66,10 +71,9 @@ class Principal(nn.Module):
         super().__init__()
         self.register_buffer("axes", torch.zeros(size, dimensions))
 
-    def fit(self, vectors: Tensor) -> None:
-        variances, axes = torch.linalg.eigh(vectors.T.cov(correction=0))
-        kept = self.axes.shape[1]
-        self.axes.copy_(axes[:, -kept:].flip(1) / variances[-kept:].mean().sqrt())
+    def fit(self, vectors: np.ndarray) -> None:
+        axes, variances = principal_axes(vectors, self.axes.shape[1])
+        self.axes.copy_(torch.from_numpy(axes / np.sqrt(variances.mean())))
 
     def forward(self, vectors: Tensor) -> PointMass:
         return PointMass(vectors @ self.axes)
@@ -85,27 +89,28 @@ class Network(nn.Module):
         k: int | None,
         dimensions: int | None,
         relations: int,
-        sizes: Sizes,
+        sizes: Architecture,
+        dropout: Dropout,
     ) -> None:
         super().__init__()
         self.view, self.is_bottleneck = view, representation == "vib"
         self.sizes, self.width = sizes, k or dimensions or view.token_size
         self.token_encoder: nn.Module = Unchanged()
         if representation in ("vib", "mlp"):
-            self.token_encoder = Encoder(
-                view.token_size, sizes.encoder, k, dimensions, self.is_bottleneck
-            )
+            self.token_encoder = Encoder(view.token_size, sizes, k, dimensions, self.is_bottleneck)
         elif representation == "pca":
-            self.token_encoder = Principal(view.token_size, self.width)
+            self.token_encoder = PCA(view.token_size, self.width)
         if self.is_bottleneck:
-            self.type_encoder = Encoder(view.type_size, sizes.encoder, k, dimensions, noisy=True)
+            self.type_encoder = Encoder(view.type_size, sizes, k, dimensions, noisy=True)
             self.prior = Prior(k, dimensions)
         # Symbols that come from outside are not dropped: each is a single non-zero value.
-        self.input_dropout = SentenceDropout(0.0 if k and not self.is_bottleneck else INPUT_DROPOUT)
+        self.input_dropout = SentenceDropout(
+            0.0 if k and not self.is_bottleneck else dropout.vectors
+        )
         self.tag_vectors = nn.Parameter(torch.randn(k, sizes.tag)) if k else None
-        self.tag_dropout = SentenceDropout(0.0 if representation == "identity" else PARSER_DROPOUT)
+        self.tag_dropout = SentenceDropout(0.0 if representation == "identity" else dropout.parser)
         self.parser = BiaffineParser(
-            sizes.tag if k else self.width, relations, sizes, PARSER_DROPOUT
+            sizes.tag if k else self.width, relations, sizes, dropout.parser
         )
 
     def encode(self, vectors: Tensor) -> Distribution:

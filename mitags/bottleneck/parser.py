@@ -5,7 +5,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from mitags.bottleneck.presets import Sizes
+from mitags.bottleneck.architecture import Architecture
+from mitags.codes.distributions import chosen, is_chosen
 from mitags.codes.encoders import SentenceDropout
 from mitags.structures.trees import log_partition
 
@@ -19,10 +20,10 @@ class Scores(NamedTuple):
 class BiaffineParser(nn.Module):
     """Its batches are sentences of one length, so there is no padding to mask."""
 
-    def __init__(self, size: int, relations: int, sizes: Sizes, dropout: float) -> None:
+    def __init__(self, size: int, relations: int, sizes: Architecture, dropout: float) -> None:
         super().__init__()
         self._role_sizes = [sizes.arc, sizes.arc, sizes.label, sizes.label]
-        self._turning_pairs = sizes.turning_pairs
+        self._rotary_pairs = sizes.rotary_pairs
         self.root = nn.Parameter(torch.randn(size))
         # One module a layer, since cuDNN's own dropout between them cannot be replayed.
         self.layers = nn.ModuleList(
@@ -46,7 +47,8 @@ class BiaffineParser(nn.Module):
             states = self.dropout(layer(states)[0])
         roles = self.roles(states).split(self._role_sizes, dim=-1)
         dependents, heads = (
-            turned(side, self._turning_pairs) for side in (self.arc(roles[0]), roles[1])
+            with_rotary_positions(side, self._rotary_pairs)
+            for side in (self.arc(roles[0]), roles[1])
         )
         arcs = (dependents[:, 1:] @ heads.mT).float()
         itself = torch.eye(words + 1, dtype=torch.bool, device=tags.device)[1:]
@@ -55,9 +57,9 @@ class BiaffineParser(nn.Module):
 
     def labels(self, scores: Scores, heads: Tensor) -> Tensor:
         """[sentence, word, relation] log-probabilities for the arcs from `heads`."""
-        chosen = _is_chosen(heads, scores.arcs).float() @ scores.heads
+        governors = is_chosen(heads, scores.arcs.shape[-1]).float() @ scores.heads
         dependent, head = (
-            nn.functional.pad(side, (0, 1), value=1.0) for side in (scores.dependents, chosen)
+            nn.functional.pad(side, (0, 1), value=1.0) for side in (scores.dependents, governors)
         )
         halfway = (dependent @ self.label.flatten(1)).unflatten(-1, self.label.shape[1:])
         return (halfway * head[..., None, :]).sum(-1).float().log_softmax(-1)
@@ -68,13 +70,13 @@ class BiaffineParser(nn.Module):
         Each word's softmax over heads also gives weight to graphs that are no trees; `exact`
         normalises over trees alone.
         """
-        arcs = _total(scores.arcs, heads)
+        arcs = chosen(scores.arcs, heads).sum(1)
         if exact:
             arcs = arcs - log_partition(scores.arcs, (heads == 0).sum(1) > 1)
-        return -arcs - _total(self.labels(scores, heads), relations)
+        return -arcs - chosen(self.labels(scores, heads), relations).sum(1)
 
 
-def turned(vectors: Tensor, pairs: int) -> Tensor:
+def with_rotary_positions(vectors: Tensor, pairs: int) -> Tensor:
     """[sentence, word, size] with rotary positions (Su et al. 2021) in its first dimensions.
 
     The product of two words' vectors then depends on how far apart they are.
@@ -84,13 +86,3 @@ def turned(vectors: Tensor, pairs: int) -> Tensor:
     x, y, rest = vectors.split([pairs, pairs, vectors.shape[2] - 2 * pairs], dim=2)
     cos, sin = angles.cos(), angles.sin()
     return torch.cat([x * cos - y * sin, x * sin + y * cos, rest], dim=2)
-
-
-def _is_chosen(choices: Tensor, scores: Tensor) -> Tensor:
-    """A mask over `scores`. Unlike a gather's, its gradient is deterministic on a GPU, and fast."""
-    return choices[..., None] == torch.arange(scores.shape[-1], device=scores.device)
-
-
-def _total(scores: Tensor, choices: Tensor) -> Tensor:
-    """[sentence] sums of the chosen [sentence, word, choice] scores."""
-    return scores.where(_is_chosen(choices, scores), 0).sum((1, 2))

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from mitags.bottleneck.architecture import Architecture, Dropout
 
 DEFAULT_VECTORS = "google-bert/bert-base-multilingual-cased"
-BUILTIN = "builtin"
 DEMO_EPOCHS = 5
 DEFAULT_DIMENSIONS = 256
 REPRESENTATIONS = ("vib", "identity", "pca", "mlp", "pos", "tags:RUN")
@@ -15,36 +16,27 @@ HOT, COLD = 5.0, 0.5
 
 
 @dataclass(frozen=True)
-class Sizes:
-    """The network's layers. They are saved with a run, so a preset is free to change them."""
-
-    encoder: int = 512
-    tag: int = 128
-    lstm: int = 192  # in each direction
-    lstm_layers: int = 2
-    arc: int = 192
-    label: int = 48
-    turning_pairs: int = 0  # of the arcs' dimensions, which turn with a word's position
-    # Of the builtin vectors:
-    word: int = 100
-    character: int = 50
-    context: int = 150
-
-
-@dataclass(frozen=True)
 class Preset:
     """The schedules are functions of the epoch, from 0, and of the share of training done."""
 
     settings: dict[str, float | bool]
-    sizes: Sizes
+    architecture: Architecture
+    units_per_dimension: int | None  # for tags that are vectors, in place of its `encoder`
+    dropout: Dropout
     discrete_beta: float
     gaussian_beta: float
-    gamma_per_beta: float
+    beta_factors: tuple[float, ...]  # the multiples of β that a sweep tries
     temperature: Callable[[int, float], float]
     rate_factor: Callable[[float], float]
     adam_betas: tuple[float, float]
+    gradient_clip: float | None
     most_sentences: int | None  # in a batch
     alternates: bool  # between the token encoder and the rest, epoch by epoch
+
+    def architecture_for(self, dimensions: int | None) -> Architecture:
+        if dimensions and self.units_per_dimension:
+            return replace(self.architecture, encoder=self.units_per_dimension * dimensions)
+        return self.architecture
 
 
 PRESETS = {
@@ -57,17 +49,20 @@ PRESETS = {
             "weight_decay": 0.0,
             "sample_tags": False,
         },
-        sizes=Sizes(label=96, turning_pairs=32),
+        architecture=Architecture(label=96, rotary_pairs=32),
+        units_per_dimension=None,
+        dropout=Dropout(vectors=0.35, parser=0.3, builtin=0.3),
         discrete_beta=0.002,
         gaussian_beta=0.0003,
-        gamma_per_beta=0.0,
+        beta_factors=(1, 0.1, 10),
         temperature=lambda epoch, done: HOT * (COLD / HOT) ** min(1.0, done / 0.7),
         rate_factor=lambda done: min(1.0, (1 - done) / 0.8),
         adam_betas=(0.9, 0.9),
+        gradient_clip=5.0,
         most_sentences=None,
         alternates=False,
     ),
-    # Li and Eisner's settings. This preset never changes.
+    # Li and Eisner's sections 3.2 and 5. docs/bottleneck.md lists what still differs.
     "paper": Preset(
         settings={
             "epochs": 50,
@@ -77,13 +72,17 @@ PRESETS = {
             "weight_decay": 1e-4,
             "sample_tags": True,
         },
-        sizes=Sizes(),
-        discrete_beta=0.1,
-        gaussian_beta=1e-5,
-        gamma_per_beta=1.0,
+        architecture=Architecture(unscaled=True, squared_variance=True),
+        units_per_dimension=2,
+        dropout=Dropout(vectors=0.0, parser=0.0, builtin=0.0),
+        # They tune β from 0.000001 to 10, as a sweep does, and call this value moderate.
+        discrete_beta=0.001,
+        gaussian_beta=0.001,
+        beta_factors=(1, 0.1, 10, 0.01, 100, 0.001, 1000, 10_000),
         temperature=lambda epoch, done: max(COLD, HOT * math.exp(-0.1 * epoch)),
         rate_factor=lambda done: 1.0,
         adam_betas=(0.9, 0.999),
+        gradient_clip=None,
         most_sentences=20,
         alternates=True,
     ),

@@ -5,6 +5,7 @@ from typing import Any
 from mitags.bottleneck import presets
 from mitags.errors import MitagsError, check_choice, check_count, check_number
 from mitags.models.tagger import MOST_CODES
+from mitags.vectors import BUILTIN
 
 _NOISE = {"beta", "gamma", "samples", "max_information", "sample_tags"}
 _VECTORS = {"vectors", "layers", "revision"}
@@ -42,7 +43,7 @@ def check_combination(settings: dict[str, Any]) -> None:
     for name in sorted(settings.keys() - applicable(settings).keys()):
         if settings[name] is not None:
             raise MitagsError(f"`{name}` does nothing for `representation='{kind}'`. Drop it.")
-    if settings["vectors"] == presets.BUILTIN and (settings["layers"] or kind == "pca"):
+    if settings["vectors"] == BUILTIN and (settings["layers"] or kind == "pca"):
         raise MitagsError(
             "`layers` and `representation='pca'` need frozen vectors, and the builtin ones are "
             "trained with the parser. Name a pretrained encoder with `vectors`."
@@ -57,9 +58,11 @@ def check_values(settings: dict[str, Any]) -> None:
             check_count(name, value, 1, MOST_CODES)
         elif name in ("epochs", "samples", "batch_size"):
             check_count(name, value, 1)
-        elif name in ("beta", "gamma", "weight_decay"):
+        elif name in ("beta", "gamma", "weight_decay", "dropout"):
             check_number(name, value)
         elif name in ("learning_rate", "max_information"):
             check_number(name, value, positive=True)
+    if (settings["dropout"] or 0) >= 1:
+        raise MitagsError(f"`dropout` is {settings['dropout']!r}. Give a share below 1.")
     if settings["max_information"]:
         check_number("beta", settings["beta"], positive=True)

@@ -1,4 +1,4 @@
-"""Training on equation 3 of Li and Eisner, with the checkpoint chosen on a dev set."""
+"""Training on the bottleneck's loss, with the epoch chosen on a dev set."""
 
 import json
 from collections.abc import Iterator
@@ -12,28 +12,26 @@ from safetensors import SafetensorError
 from torch import Tensor
 
 from mitags import progress
+from mitags.bottleneck.limit import InformationLimit, information_of
 from mitags.bottleneck.model import ParsingModel
 from mitags.bottleneck.presets import Preset
 from mitags.bottleneck.views import to_device
+from mitags.codes.bottleneck_loss import BottleneckTerms, summed_divergence
 from mitags.codes.loop import Terms, TrainingLoop, adam, load_weights, set_rate, weights_of
 from mitags.corpus.batches import sentence_batches
 from mitags.corpus.corpus import Corpus
 from mitags.corpus.splits import required_trees
 from mitags.devices import prefers_bfloat16
 from mitags.errors import MitagsError
-from mitags.storage.directory import replaced
+from mitags.storage.outputs import replaced
 from mitags.storage.state import State, nest, pack, part, unpack
 
-CLIP = 5.0
 # With no weight of its own, a KL term still trains r or s, so that it can be reported.
 _FITTING_WEIGHT = 1e-3
-# How β follows a limit on I(X;T), and how far below the limit it aims.
-_BETA_STEP, _STIFFNESS, _LIMIT_MARGIN = 0.1, 8.0, 0.95
-_BETA_RANGE = (1e-4, 10.0)
 
 
 @dataclass(frozen=True)
-class Plan:
+class TrainingConfig:
     preset: Preset
     beta: float
     gamma: float
@@ -45,28 +43,69 @@ class Plan:
     weight_decay: float
 
 
-class Trainer:
-    def __init__(self, model: ParsingModel, plan: Plan, train: Corpus, dev: Corpus) -> None:
-        self.model, self.plan, self.network = model, plan, model.network
-        self._train, self._dev, trees = train, dev, required_trees(train)
-        self._lookup, self._dev_lookup = model.open(train), model.open(dev)
-        self._gold = to_device(
-            np.stack([trees.heads, model.relations.numbered(trees)]), model.device
-        )
-        self._temperature = torch.ones((), device=model.device)
-        self.beta = torch.tensor(plan.beta, device=model.device)
+class ParserLoss:
+    """The terms of a batch, in nats a token.
+
+    A training loop holds this and not its trainer. That would be a cycle of references, and a
+    finished trainer's network and recorded steps would stay in memory.
+    """
+
+    def __init__(self, model: ParsingModel, config: TrainingConfig, train: Corpus) -> None:
+        self._model, self._config, trees = model, config, required_trees(train)
+        self.lookup = model.open(train)
+        gold = np.stack([trees.heads, model.relations.numbered(trees)])
+        self._gold = to_device(gold, model.device)
+        # These are tensors, so that a recorded step follows them.
+        self.temperature = torch.ones((), device=model.device)
+        self.beta, self.limit = torch.tensor(config.beta, device=model.device), None
+        if config.max_information:
+            limit = InformationLimit(config.max_information, config.beta, model.network.width)
+            self.limit = limit.to(model.device)
+
+    def __call__(self, at: Tensor, weight: float) -> Terms:
+        """`at` is [sentence, word] token indices, and `weight` turns their sums into means."""
+        network, config, seen = self._model.network, self._config, self.lookup.see(at)
+        codes: Any = network.encode(seen.tokens)
+        if not network.is_bottleneck:
+            surprisal = self._surprisal(codes.likeliest(), at, 1) * weight
+            return {"loss": surprisal, "tree_surprisal": surprisal}
+        uniform = torch.rand(config.samples, *at.shape, network.width, device=at.device)
+        tags = codes.sample(uniform, self.temperature).flatten(0, 1)
+        surprisal = self._surprisal(tags, at, config.samples) * weight / config.samples
+        prior_kl = summed_divergence(codes, network.prior(), bool(config.beta))
+        type_kl = summed_divergence(codes, network.type_encoder(seen.types), bool(config.gamma))
+        terms = BottleneckTerms(surprisal, prior_kl * weight, type_kl * weight)
+        beta = self.limit(codes, prior_kl / at.numel()) if self.limit else self.beta
+        loss = terms.loss(beta if config.beta else _FITTING_WEIGHT, config.gamma or _FITTING_WEIGHT)
+        return {"loss": loss, **terms._asdict()}
+
+    def _surprisal(self, tags: Tensor, at: Tensor, samples: int) -> Tensor:
+        """`tags` is [sample · sentence, word, width]."""
+        network, (heads, relations) = self._model.network, self._gold[:, at].repeat(1, samples, 1)
+        scores = network.decode(tags)
+        return network.parser.surprisal(scores, heads, relations, self._model.exact).sum()
+
+
+class ParserTrainer:
+    def __init__(
+        self, model: ParsingModel, config: TrainingConfig, train: Corpus, dev: Corpus
+    ) -> None:
+        self.model, self.config, self.network = model, config, model.network
+        self._train, self._dev, preset = train, dev, config.preset
+        self.loss, self._dev_lookup = ParserLoss(model, config, train), model.open(dev)
 
         groups = [list(self.network.parameters())]
-        if plan.preset.alternates and (encoder := list(self.network.encoder_parameters())):
+        if preset.alternates and (encoder := list(self.network.encoder_parameters())):
             groups = [[w for w in groups[0] if all(w is not own for own in encoder)], encoder]
         self._optimizers = [
-            adam(group, plan.learning_rate, plan.preset.adam_betas, plan.weight_decay)
+            adam(group, config.learning_rate, preset.adam_betas, config.weight_decay)
             for group in groups
         ]
-        step = torch.autocast("cpu", enabled=prefers_bfloat16(model.device))(self._terms)
+        step = torch.autocast("cpu", enabled=prefers_bfloat16(model.device))(self.loss.__call__)
         # The determinant of the exact likelihood reads values back.
+        replay = not (model.exact or self.loss.lookup.reads_disk)
         self._loops = [
-            TrainingLoop(step, optimizer, CLIP, replay=not model.exact)
+            TrainingLoop(step, optimizer, preset.gradient_clip, replay)
             for optimizer in self._optimizers
         ]
         self.curves: list[dict[str, float]] = []
@@ -79,7 +118,7 @@ class Trainer:
         """
         if checkpoint and checkpoint.exists():
             self._resume(checkpoint, signature)
-        for epoch in range(len(self.curves), self.plan.epochs):
+        for epoch in range(len(self.curves), self.config.epochs):
             record = self.epoch(epoch) | self.dev_scores()
             self.curves.append(record)
             if self.best_epoch == epoch:
@@ -98,8 +137,8 @@ class Trainer:
         """The best dev LAS among the epochs within `max_information`, or the nearest to it."""
 
         def merit(epoch: int) -> tuple[float, float, int]:
-            record, limit = self.curves[epoch], self.plan.max_information
-            excess = max(0.0, record["dev_prior_kl"] - limit) if limit else 0.0
+            record, limit = self.curves[epoch], self.config.max_information
+            excess = max(0.0, record["dev_information"] - limit) if limit else 0.0
             return -excess, record["dev_las"], epoch
 
         return max(range(len(self.curves)), key=merit)
@@ -112,74 +151,35 @@ class Trainer:
         self.network.train()
         terms = loop.epoch(self._steps(epoch, loop.optimizer, rng))
         del terms["loss"]
-        return terms | ({"beta": float(self.beta)} if self.plan.max_information else {})
+        return terms | ({"beta": float(self.loss.limit.beta)} if self.loss.limit else {})
 
     def dev_scores(self) -> dict[str, float]:
         scores = self.model.attachment_scores(self._dev, self._dev_lookup)
-        if self.plan.max_information:
-            scores["prior_kl"] = self.model.information(self._dev, self._dev_lookup)["prior_kl"]
+        if self.config.max_information:
+            terms = self.model.information(self._dev, self._dev_lookup)
+            scores |= {"prior_kl": terms["prior_kl"], "information": information_of(terms)}
         return {f"dev_{name}": value for name, value in scores.items()}
 
     def _steps(
         self, epoch: int, optimizer: torch.optim.Optimizer, rng: np.random.Generator
     ) -> Iterator[tuple[Tensor, float]]:
         """[sentence, word] token indices, and a weight with which every token counts alike."""
-        plan, preset = self.plan, self.plan.preset
-        batches = sentence_batches(self._train, plan.batch_size, preset.most_sentences, rng)
+        config, preset = self.config, self.config.preset
+        batches = sentence_batches(self._train, config.batch_size, preset.most_sentences, rng)
         weight = len(batches) / len(self._train.ids)
+        shapes = [at.shape for at in batches]
         tokens = to_device(np.concatenate(batches, axis=None), self.model.device)
         parts = tokens.split([at.size for at in batches])
-        for index, at in enumerate(progress.track(parts, f"Epoch {epoch + 1} of {plan.epochs}")):
-            done = (epoch + index / len(batches)) / plan.epochs
-            set_rate(optimizer, plan.learning_rate * preset.rate_factor(done))
-            self._temperature.fill_(preset.temperature(epoch, done))
-            yield at.view(batches[index].shape), weight
-
-    def _terms(self, at: Tensor, weight: float) -> Terms:
-        """−E log q(y|t) + β KL(p(t|x) ‖ r(t)) + γ KL(p(t|x) ‖ s(t|x̂))"""
-        network, plan = self.network, self.plan
-        seen = self._lookup(at)
-        codes: Any = network.encode(seen.tokens)
-        samples = plan.samples if network.is_bottleneck else 1
-        tags = codes.likeliest() if not network.is_bottleneck else self._draw(codes, at, samples)
-        heads, relations = self._gold[:, at].repeat(1, samples, 1)
-        nats = network.parser.surprisal(network.decode(tags), heads, relations, self.model.exact)
-        terms = {"tree_surprisal": nats.sum() * weight / samples}
-        loss = terms["tree_surprisal"]
-        if network.is_bottleneck:
-            fixed = codes._make(tensor.detach() for tensor in codes)
-            for name, other, strength in (
-                ("prior_kl", network.prior(), plan.beta),
-                ("type_kl", network.type_encoder(seen.types), plan.gamma),
-            ):
-                divergence = (codes if strength else fixed).divergence(other)
-                terms[name] = divergence.sum() * weight
-                factor = self._beta(divergence) if strength and name == "prior_kl" else strength
-                loss = loss + (factor if strength else _FITTING_WEIGHT) * terms[name]
-        return {"loss": loss, **terms}
-
-    def _draw(self, codes: Any, at: Tensor, samples: int) -> Tensor:
-        """[sample · sentence, word, width]"""
-        uniform = torch.rand(samples, *at.shape, self.network.width, device=self.model.device)
-        return codes.sample(uniform, self._temperature).flatten(0, 1)
-
-    def _beta(self, divergence: Tensor) -> Tensor:
-        """Under a limit on I(X;T), this is an augmented Lagrangian.
-
-        β rises while the tags say too much, and a penalty acts at once: without it they overshoot
-        early, and a saturated encoder is slow to come back.
-        """
-        if not (limit := self.plan.max_information):
-            return self.beta
-        excess = (divergence.detach().mean() / (_LIMIT_MARGIN * limit) - 1).clip(max=1)
-        self.beta.mul_((_BETA_STEP * excess).exp()).clip_(*_BETA_RANGE)
-        return self.beta + _STIFFNESS * excess.clip(min=0) / limit
+        del batches
+        for index, at in enumerate(progress.track(parts, f"Epoch {epoch + 1} of {config.epochs}")):
+            done = (epoch + index / len(parts)) / config.epochs
+            set_rate(optimizer, config.learning_rate * preset.rate_factor(done))
+            self.loss.temperature.fill_(preset.temperature(epoch, done))
+            yield at.view(shapes[index]), weight
 
     def _state(self, signature: str) -> State:
-        state: State = {
-            "run": [signature, json.dumps(self.curves)],
-            "beta": self.beta.cpu().numpy(),
-        }
+        state: State = {"run": [signature, json.dumps(self.curves)]}
+        state |= nest("limit", weights_of(self.loss.limit)) if self.loss.limit else {}
         state |= nest("weights", weights_of(self.network)) | nest("best", self._best)
         for number, optimizer in enumerate(self._optimizers):
             for index, moments in optimizer.state_dict()["state"].items():
@@ -198,7 +198,8 @@ class Trainer:
                 "Repeat the first command with `resume=True`, or start again with `force=True`."
             )
         self.curves, self._best = json.loads(state["run"][1]), part("best", state)
-        self.beta = torch.tensor(state["beta"], device=self.model.device)
+        if self.loss.limit:
+            load_weights(self.loss.limit, part("limit", state))
         load_weights(self.network, part("weights", state))
         for number, optimizer in enumerate(self._optimizers):
             saved = optimizer.state_dict()

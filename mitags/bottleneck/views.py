@@ -1,16 +1,17 @@
 """What the token and type encoders see of each word."""
 
 import json
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, Self, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mitags.bottleneck.presets import Sizes
+from mitags.bottleneck.architecture import Architecture
 from mitags.codes.encoders import CharacterReader, SentenceDropout, alphabet_of, spell_out
 from mitags.corpus.corpus import UNLABELLED, Corpus
 from mitags.corpus.vocabulary import Vocabulary
@@ -19,9 +20,12 @@ from mitags.models.registry import revive
 from mitags.models.tagger import Tagger
 from mitags.storage.saved import Saved
 from mitags.storage.state import State, nest, part
+from mitags.vectors.spacing import spacing_state, was_spaced
 
 if TYPE_CHECKING:
     from mitags.vectors.pretrained import PretrainedVectors
+
+_FITTING_ROWS = 20_000
 
 
 class Seen(NamedTuple):
@@ -31,8 +35,12 @@ class Seen(NamedTuple):
     types: Tensor
 
 
-# From [sentence, word] token indices into one corpus, on the device.
-Lookup: TypeAlias = Callable[[Tensor], Seen]
+class Lookup(NamedTuple):
+    """What the encoders see of one corpus."""
+
+    # From the [sentence, word] token indices of whole sentences, on the device.
+    see: Callable[[Tensor], Seen]
+    reads_disk: bool = False  # such a step cannot be recorded on a GPU
 
 
 class View(nn.Module, ABC):
@@ -55,8 +63,6 @@ def to_device(array: np.ndarray, device: str) -> Tensor:
 class Standardiser(nn.Module):
     """Gives each dimension mean 0 and deviation 1 over the vectors that it was fitted to."""
 
-    MOST_ROWS = 20_000
-
     mean: Tensor
     scale: Tensor
 
@@ -66,7 +72,7 @@ class Standardiser(nn.Module):
         self.register_buffer("scale", torch.ones(size))
 
     def fit(self, vectors: np.ndarray) -> None:
-        sample = torch.from_numpy(vectors[:: 1 + len(vectors) // self.MOST_ROWS]).float()
+        sample = torch.from_numpy(vectors).float()
         self.mean.copy_(sample.mean(0))
         self.scale.copy_(1 / (sample.std(0, correction=0) + 1e-4))
 
@@ -77,9 +83,12 @@ class Standardiser(nn.Module):
 class PretrainedView(View):
     """A frozen encoder's layers, and its embedding layer as the type view."""
 
-    def __init__(self, source: Callable[[], "PretrainedVectors"], sizes: Sequence[int]) -> None:
+    def __init__(
+        self, source: Callable[[], "PretrainedVectors"], sizes: Sequence[int], spaced: bool = True
+    ) -> None:
         super().__init__()
         self._open_source = source  # not until it is needed, so that a run loads without it
+        self._spaced = spaced
         self.token_size, self.type_size = map(int, sizes)
         self.tokens, self.types = Standardiser(self.token_size), Standardiser(self.type_size)
 
@@ -87,30 +96,61 @@ class PretrainedView(View):
     def fitted(cls, source: "PretrainedVectors", corpus: Corpus) -> Self:
         types = source.types(corpus.vocabulary)
         view = cls(lambda: source, (source.token_size, types.shape[1]))
-        view.tokens.fit(source.tokens(corpus))
-        view.types.fit(types)
+        view.tokens.fit(source.sample(corpus, _FITTING_ROWS))
+        view.types.fit(types[:: 1 + len(types) // _FITTING_ROWS])
         return view
 
+    @classmethod
+    def restore(cls, state: State, source: Callable[[], "PretrainedVectors"]) -> Self:
+        return cls(source, state["sizes"], was_spaced(state))
+
+    def sample(self, corpus: Corpus, most: int) -> np.ndarray:
+        """[row, token_size] evenly spaced tokens, as the token encoder sees them."""
+        rows = to_device(self._source.sample(corpus, most), str(self.tokens.mean.device))
+        return self.tokens(rows).cpu().numpy()
+
     def open(self, corpus: Corpus, device: str) -> Lookup:
-        tokens = to_device(self._source.tokens(corpus), device)
+        """The tokens' vectors are read from the cache for each batch, unless a GPU has room."""
+        self._source.encode(corpus)
         types = to_device(self._source.types(corpus.vocabulary), device)
         ids = to_device(corpus.ids, device)
-        return lambda at: Seen(self.tokens(tokens[at]), self.types(types[ids[at]]))
+        held = self._on_gpu(corpus) if device == "cuda" else None
+
+        def see(at: Tensor) -> Seen:
+            tokens = self._read(corpus, at) if held is None else held[at]
+            return Seen(self.tokens(tokens), self.types(types[ids[at]]))
+
+        return Lookup(see, reads_disk=held is None)
 
     def description(self) -> State:
-        return {"sizes": np.array([self.token_size, self.type_size])}
+        return {"sizes": np.array([self.token_size, self.type_size])} | spacing_state(self._spaced)
+
+    def _read(self, corpus: Corpus, at: Tensor) -> Tensor:
+        ids = corpus.ids[at.cpu().numpy()]
+        batch = Corpus(ids.ravel(), np.arange(len(ids) + 1) * ids.shape[1], corpus.vocabulary)
+        return to_device(self._source.tokens(batch), str(at.device)).unflatten(0, ids.shape)
+
+    def _on_gpu(self, corpus: Corpus) -> Tensor | None:
+        """[token, token_size], if that leaves half of the free memory for training."""
+        shape, (free, _) = (len(corpus.ids), self.token_size), torch.cuda.mem_get_info()
+        if math.prod(shape) * torch.half.itemsize > free / 2:
+            return None
+        vectors = torch.empty(shape, dtype=torch.half, device="cuda")
+        for span, chunk in corpus.spans(_FITTING_ROWS):
+            vectors[span] = to_device(self._source.tokens(chunk), "cuda")
+        return vectors
 
     @cached_property
     def _source(self) -> "PretrainedVectors":
-        return self._open_source()
+        return self._open_source().with_spacing(self._spaced)
 
 
 class BuiltinView(View):
     """Word vectors and characters as the type view, and a BiLSTM over them, all trained here."""
 
-    DROPOUT = 0.3
-
-    def __init__(self, words: list[str], characters: list[str], sizes: Sizes) -> None:
+    def __init__(
+        self, words: list[str], characters: list[str], sizes: Architecture, dropout: float
+    ) -> None:
         super().__init__()
         self._words, self._alphabet = Vocabulary(words), Vocabulary(characters)
         self.type_size = sizes.word + 2 * sizes.character
@@ -119,26 +159,26 @@ class BuiltinView(View):
         nn.init.normal_(self.vectors.weight, std=0.1)
         self.reader = CharacterReader(len(characters), sizes.character)
         self.lstm = nn.LSTM(self.type_size, sizes.context, batch_first=True, bidirectional=True)
-        self.dropout = SentenceDropout(self.DROPOUT)
+        self.dropout = SentenceDropout(dropout)
 
     @classmethod
-    def fitted(cls, corpus: Corpus, sizes: Sizes) -> Self:
+    def fitted(cls, corpus: Corpus, sizes: Architecture, dropout: float) -> Self:
         """Words seen once are left to the unknown vector, which learns from them."""
         known = [corpus.vocabulary[word] for word in np.flatnonzero(corpus.counts > 1)]
-        return cls(known, alphabet_of(corpus.vocabulary).words, sizes)
+        return cls(known, alphabet_of(corpus.vocabulary).words, sizes, dropout)
 
     def open(self, corpus: Corpus, device: str) -> Lookup:
         spellings = to_device(spell_out(corpus.vocabulary, self._alphabet), device)
         rows = to_device(self._words.find(corpus.vocabulary) + 1, device)
         ids = to_device(corpus.ids, device)
 
-        def look_up(at: Tensor) -> Seen:
+        def see(at: Tensor) -> Seen:
             words = ids[at]
             types = torch.cat([self.vectors(rows[words]), self.reader(spellings, words)], dim=-1)
             states, _ = self.lstm(self.dropout(types))
             return Seen(torch.cat([types, states], dim=-1), types.detach())
 
-        return look_up
+        return Lookup(see)
 
     def description(self) -> State:
         return {"words": self._words.words, "characters": self._alphabet.words}
@@ -153,11 +193,11 @@ class _OneHotView(View):
         symbols = to_device(self.symbols(corpus), device)
         every = torch.arange(self.token_size, device=device)
 
-        def look_up(at: Tensor) -> Seen:
+        def see(at: Tensor) -> Seen:
             vectors = (symbols[at][..., None] == every).float()
             return Seen(vectors, vectors)
 
-        return look_up
+        return Lookup(see)
 
 
 class GoldTagView(_OneHotView):

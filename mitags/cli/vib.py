@@ -9,6 +9,7 @@ from mitags import progress
 from mitags.bottleneck import presets
 from mitags.cli import options
 from mitags.cli.base import Command
+from mitags.vectors import BUILTIN
 
 if TYPE_CHECKING:
     from mitags.formats.reading import Reader
@@ -47,6 +48,7 @@ parser_settings = options.stack(
     ),
     click.option("--epochs", type=int, help="Passes over the training set."),
     click.option("--batch-size", type=int, help="Words in a step."),
+    click.option("--dropout", type=float, help="One rate, in place of the preset's."),
 )
 
 
@@ -62,7 +64,7 @@ def read_splits(reader: "Reader", quiet: bool, settings: dict[str, Any]) -> "Spl
         if not train:
             progress.say(f"No treebank was given, so this is {demo.NAME}.")
             if not settings["vectors"]:
-                settings |= applicable(settings | {"vectors": presets.BUILTIN})
+                settings |= applicable(settings | {"vectors": BUILTIN})
             if settings["preset"] != "paper" and settings["epochs"] is None:
                 settings["epochs"] = presets.DEMO_EPOCHS
         held_out = ", held out of training" if train and not dev else ""

@@ -21,17 +21,24 @@ class CodeHead(nn.Linear):
 
 
 class GaussianHead(nn.Linear):
-    """[..., size] vectors to the means and deviations of [..., dimension] Gaussian codes."""
+    """[..., size] vectors to the means and deviations of [..., dimension] Gaussian codes.
+
+    A deviation is the softplus of an output or, if `squared`, a variance is its square.
+    """
 
     # Starting with little noise lets the first gradients through.
     FIRST_SPREAD = -2.0
+    LEAST_DEVIATION = 1e-4
 
-    def __init__(self, size: int, dimensions: int) -> None:
+    def __init__(self, size: int, dimensions: int, squared: bool = False) -> None:
         super().__init__(size, 2 * dimensions)
+        self.squared = squared
 
     def forward(self, vectors: Tensor) -> tuple[Tensor, Tensor]:  # type: ignore[override]
         mean, spread = super().forward(vectors).float().chunk(2, -1)
-        return mean, nn.functional.softplus(spread + self.FIRST_SPREAD) + 1e-4
+        softplus = nn.functional.softplus
+        deviation = spread.abs() if self.squared else softplus(spread + self.FIRST_SPREAD)
+        return mean, deviation + self.LEAST_DEVIATION
 
 
 class SentenceDropout(nn.Module):

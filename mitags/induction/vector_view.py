@@ -16,6 +16,7 @@ from mitags.corpus.corpus import Corpus
 from mitags.models.lexicon import Lexicon, softmax
 from mitags.models.model import Model, Tagging
 from mitags.storage.state import State, nest, part
+from mitags.vectors.spacing import spacing_state, was_spaced
 
 if TYPE_CHECKING:
     from mitags.vectors.pretrained import PretrainedVectors
@@ -90,6 +91,7 @@ class VectorModel(Model):
     text: Lexicon
     scores: Affine
     open_source: Callable[[], "PretrainedVectors"]  # not until it is needed
+    spaced: bool = True
 
     def probabilities(self, corpus: Corpus) -> np.ndarray:
         nothing = np.empty((0, len(self.scores.bias)), np.float32)
@@ -102,11 +104,12 @@ class VectorModel(Model):
         return Tagging(*map(np.concatenate, zip(*taggings, strict=True)))
 
     def state(self) -> State:
-        return self.text.state() | nest("vectors", vars(self.scores))
+        return self.text.state() | nest("vectors", vars(self.scores)) | spacing_state(self.spaced)
 
     @classmethod
     def restore(cls, state: State, open_source: Callable[[], "PretrainedVectors"]) -> Self:
-        return cls(Lexicon.restore(state), Affine(**part("vectors", state)), open_source)
+        scores = Affine(**part("vectors", state))
+        return cls(Lexicon.restore(state), scores, open_source, was_spaced(state))
 
     def _chunks(self, corpus: Corpus) -> Iterator[np.ndarray]:
         for _, chunk in corpus.spans(_CHUNK_TOKENS):
@@ -116,4 +119,4 @@ class VectorModel(Model):
 
     @cached_property
     def _source(self) -> "PretrainedVectors":
-        return self.open_source()
+        return self.open_source().with_spacing(self.spaced)

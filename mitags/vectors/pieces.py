@@ -13,6 +13,13 @@ class Window(NamedTuple):
     kept: slice
 
 
+def word_prefix(tokenizer: Any) -> str:
+    """A space for a tokenizer whose pieces spell out the spaces, which would glue bare words."""
+    texts = tokenizer(["a", "b", "a b"], add_special_tokens=False)
+    first, second, both = texts["input_ids"]
+    return "" if first + second == both else " "
+
+
 def word_pieces(tokenizer: Any, words: Sequence[str], most: int) -> list[list[int]]:
     """From one to `most` pieces for each word, none of them a control piece such as `[SEP]`."""
     unknown = tokenizer.unk_token_id or 0
@@ -28,9 +35,9 @@ def word_pieces(tokenizer: Any, words: Sequence[str], most: int) -> list[list[in
 
 def added_pieces(tokenizer: Any) -> tuple[list[int], list[int]]:
     """The pieces that the encoder expects before and after a sentence."""
-    probe = tokenizer(["a"], is_split_into_words=True)
-    own = [index for index, word in enumerate(probe.word_ids()) if word is not None]
-    return probe["input_ids"][: own[0]], probe["input_ids"][own[-1] + 1 :]
+    whole, own = (tokenizer("a", add_special_tokens=added)["input_ids"] for added in (True, False))
+    start = next(at for at in range(len(whole) + 1) if whole[at : at + len(own)] == own)
+    return whole[:start], whole[start + len(own) :]
 
 
 def piece_shares(sizes: Sequence[Sequence[int]], first: int, width: int) -> np.ndarray:

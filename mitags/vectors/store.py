@@ -23,6 +23,10 @@ class Store:
         self._connection = connection
         connection.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, data BLOB)")
 
+    def __contains__(self, key: bytes) -> bool:
+        found = self._connection.execute("SELECT 1 FROM vectors WHERE key = ?", [key])
+        return found.fetchone() is not None
+
     def get(self, key: bytes) -> np.ndarray | None:
         row = self._connection.execute("SELECT data FROM vectors WHERE key = ?", [key]).fetchone()
         return row and np.frombuffer(row[0], DTYPE)

@@ -13,7 +13,7 @@ from udtools import Validator, udeval
 import mitags
 from mitags import Bottleneck
 from mitags.bottleneck import annealing
-from mitags.bottleneck.training import Trainer
+from mitags.bottleneck.training import ParserTrainer
 from mitags.codes.loop import weights_of
 
 QUICK = ["--vectors=builtin", "--epochs=1", "--no-report"]
@@ -76,7 +76,7 @@ def test_beta_follows_a_limit_on_information(tiny):
 
 def test_the_paper_preset_alternates(tiny):
     trainer, moved = trainer_for(tiny, preset="paper", k=4), []
-    assert trainer.model.sample_tags and (trainer.plan.samples, trainer.plan.epochs) == (5, 50)
+    assert trainer.model.sample_tags and (trainer.config.samples, trainer.config.epochs) == (5, 50)
     for epoch in range(2):
         before = weights_of(trainer.network)
         trainer.epoch(epoch)
@@ -154,7 +154,7 @@ def test_parsing_from_gold_tags_and_from_another_run(treebank, induced):
 def test_resuming_gives_the_uninterrupted_run(treebank, monkeypatch):
     command = ["vib", treebank, *QUICK, "--epochs=3", "--max-length=6", "--max-information=1"]
     run(*command, "--out=whole")
-    epoch = Trainer.epoch
+    epoch = ParserTrainer.epoch
 
     def dying(self, number):
         if number == 2:
@@ -162,7 +162,7 @@ def test_resuming_gives_the_uninterrupted_run(treebank, monkeypatch):
         return epoch(self, number)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Trainer, "epoch", dying)
+        patch.setattr(ParserTrainer, "epoch", dying)
         refused(*command, "--out=run")
     assert not Path("run").exists()
     assert "--resume" in refused(*command, "--out=run")

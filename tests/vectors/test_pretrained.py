@@ -16,7 +16,7 @@ from mitags.vectors.pretrained import PretrainedVectors
 @pytest.mark.parametrize(("bfloat16", "tolerance"), [(False, 5e-3), (True, 5e-2)])
 def test_vectors_are_means_of_the_encoders_own_pieces(encoder, monkeypatch, bfloat16, tolerance):
     monkeypatch.setenv("MITAGS_CACHE", "cache")
-    monkeypatch.setattr("mitags.vectors.pretrained.prefers_bfloat16", lambda device: bfloat16)
+    monkeypatch.setattr("mitags.vectors.encoder.prefers_bfloat16", lambda device: bfloat16)
     words, model = ["a", "dog", "runs"], AutoModel.from_pretrained(encoder)
     encoded = AutoTokenizer.from_pretrained(encoder)(
         words, is_split_into_words=True, return_tensors="pt"
@@ -50,13 +50,25 @@ def test_windows_keep_each_word_once_and_fit(sizes):
     )
 
 
-def test_long_sentences_are_encoded_once_and_then_cached(encoder):
+def test_long_sentences_are_encoded_once_and_then_cached(encoder, monkeypatch):
     corpus = as_corpus([["dog", "\u200e", "x" * 60] * 20, []])
     first = PretrainedVectors(encoder).tokens(corpus)
     assert np.isfinite(first).all() and first.any(1).all()
-    again = PretrainedVectors(encoder)
-    assert (again.tokens(corpus) == first).all()
-    assert "_model" not in vars(again)
+    monkeypatch.delattr("mitags.vectors.encoder.Encoder.tokens")
+    assert (PretrainedVectors(encoder).tokens(corpus) == first).all()
+
+
+def test_a_sample_is_evenly_spaced_across_chunks(encoder, small, monkeypatch):
+    monkeypatch.setattr("mitags.vectors.pretrained._VECTOR_TOKENS", 50)
+    vectors, corpus = PretrainedVectors(encoder), small[:20]
+    step = 1 + len(corpus.ids) // 30
+    assert np.array_equal(vectors.sample(corpus, 30), vectors.tokens(corpus)[::step])
+
+
+def test_layer_0_is_the_word_alone(encoder):
+    vectors = PretrainedVectors(encoder, [0])
+    tokens = vectors.tokens(as_corpus([["dog", "a", "dog"]]))
+    assert np.allclose(tokens, vectors.types(["dog", "a"])[[0, 1, 0]], atol=1e-3)
 
 
 def test_changed_weights_and_missing_layers_are_refused(encoder):
@@ -65,5 +77,5 @@ def test_changed_weights_and_missing_layers_are_refused(encoder):
     AutoModel.from_config(AutoModel.from_pretrained(copy).config).save_pretrained(copy)
     with pytest.raises(MitagsError, match="have changed"):
         PretrainedVectors(copy, revision=revision)
-    with pytest.raises(MitagsError, match="from 1 to 3"):
+    with pytest.raises(MitagsError, match="from 0 to 3"):
         PretrainedVectors(encoder, [4])
