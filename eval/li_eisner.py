@@ -11,7 +11,7 @@ import click
 import mitags
 from mitags.cli.base import Command
 from mitags.cli.sweep import sweep
-from mitags.experiments.bottleneck.sweep import ROWS
+from mitags.experiments.bottleneck.tuning import ROWS
 from mitags.experiments.workspace import open_workspace
 
 TREEBANKS = {

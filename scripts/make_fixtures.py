@@ -16,8 +16,9 @@ from mitags.formats import demo
 from mitags.formats.treebanks import build_treebank
 from mitags.formats.writing import code_line
 from mitags.models import registry
-from mitags.runs.parsing import Splits, train_parser
+from mitags.runs.parsing import train_parser
 from mitags.runs.training import train_run
+from mitags.runs.treebanks import Splits
 from mitags.storage.saved import FORMAT_VERSION
 
 FOLDER = Path(__file__).parent.parent / "tests" / "fixtures" / f"format-{FORMAT_VERSION}"

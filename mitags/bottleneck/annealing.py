@@ -19,13 +19,13 @@ _LEAST_GAIN = 0.003
 
 
 @dataclass(frozen=True)
-class Stage:
+class Step:
     beta: float
     paths: dict[int, str]  # each code in play, and its place in the tree
     probabilities: np.ndarray  # [dev token, code]
 
 
-def anneal(trainer: ParserTrainer, dev: Corpus, betas: Sequence[float]) -> Iterator[Stage]:
+def anneal(trainer: ParserTrainer, dev: Corpus, betas: Sequence[float]) -> Iterator[Step]:
     """Start from one tag. At each β give the tags twins, train, and rejoin those still alike.
 
     The network's k bounds the number of tags; the commonest ones get twins first.
@@ -53,7 +53,7 @@ def anneal(trainer: ParserTrainer, dev: Corpus, betas: Sequence[float]) -> Itera
                 paths[code], paths[twin] = paths[code] + "0", paths[code] + "1"
         probabilities = trainer.model.probabilities(dev)
         shares = probabilities.mean(0)
-        yield Stage(beta, dict(paths), probabilities)
+        yield Step(beta, dict(paths), probabilities)
 
 
 @torch.no_grad()

@@ -120,16 +120,20 @@ class ParsingModel(Model):
 
     @torch.no_grad()
     def information(self, corpus: Corpus, lookup: Lookup | None = None) -> dict[str, float]:
-        """In nats a token: the `BottleneckTerms`, and for discrete tags H(T), H(T|X) and I(X;T)."""
-        trees = required_trees(corpus)
-        relations, network = self.relations.numbered(trees), self.network
+        """In nats a token: the `BottleneckTerms`, and for discrete tags H(T), H(T|X) and I(X;T).
+
+        The tree's surprisal is left out for text without trees.
+        """
+        network, trees = self.network, corpus.trees
+        gold = np.stack([trees.heads, self.relations.numbered(trees)]) if trees else None
         sums: dict[str, Any] = {}
         for at, seen, codes in self._encoded(corpus, lookup):
-            heads, labels = to_device(np.stack([trees.heads[at], relations[at]]), self.device)
-            scores = network.decode(self._tags(codes, corpus, at, sampled=True))
-            terms = {
-                "tree_surprisal": network.parser.surprisal(scores, heads, labels, self.exact).sum()
-            }
+            terms = {}
+            if gold is not None:
+                heads, labels = to_device(gold[:, at], self.device)
+                scores = network.decode(self._tags(codes, corpus, at, sampled=True))
+                surprisal = network.parser.surprisal(scores, heads, labels, self.exact)
+                terms["tree_surprisal"] = surprisal.sum()
             if network.is_bottleneck:
                 terms["prior_kl"] = summed_divergence(codes, network.prior())
                 terms["type_kl"] = summed_divergence(codes, network.type_encoder(seen.types))

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mitags import progress
 from mitags.cli import options
 from mitags.cli.base import Group, present, show
 from mitags.cli.vib import parser_settings, read_splits, treebank
@@ -21,7 +20,7 @@ _train = click.option("--train", multiple=True, metavar="FILE", help="The probe 
 _test = click.option("--test", multiple=True, metavar="FILE", help="Held-out text to measure on.")
 _output = options.stack(options.reading(), options.out_directory, options.device())
 _betas = click.option(
-    "--beta", "betas", type=options.Several(float), metavar="B,B...", help="The weights on I(X;T)."
+    "--beta", type=options.Several(float), metavar="B,B...", help="The weights on I(X;T)."
 )
 
 
@@ -35,12 +34,10 @@ def analyze() -> None:
 
 @analyze.command()
 @treebank
-@click.option("--k", "ks", type=options.Several(int), metavar="N,N...", help="Discrete curves.")
-@click.option("--dim", "dims", type=options.Several(int), metavar="D,D...", help="Gaussian curves.")
+@click.option("--k", type=options.Several(int), metavar="N,N...", help="Discrete curves.")
+@click.option("--dim", type=options.Several(int), metavar="D,D...", help="Gaussian curves.")
 @_betas
-@click.option(
-    "--gamma", "gammas", type=options.Several(float), metavar="G,G...", help="Vary this, not beta."
-)
+@click.option("--gamma", type=options.Several(float), metavar="G,G...", help="Vary this, not beta.")
 @parser_settings
 @options.experiment
 def tradeoff(reader: "Reader", out: Path | None, quiet: bool, **settings: Any) -> None:
@@ -50,14 +47,8 @@ def tradeoff(reader: "Reader", out: Path | None, quiet: bool, **settings: Any) -
 
     out = out or fresh_path(settings["train"], "tradeoff")
     splits = read_splits(reader, quiet, settings)
-    ks, dims, betas, gammas = [
-        settings.pop(name) or [] for name in ("ks", "dims", "betas", "gammas")
-    ]
-    how = {name: settings.pop(name) for name in ("device", "threads", "force")}
-    with progress.shown(not quiet):
-        present(
-            tradeoff(ks, dims, betas, gammas, options.given(**settings), splits, out, **how), out
-        )
+    table = tradeoff(splits, out=out, verbose=not quiet, **options.given(**settings))
+    show([*table.lines(), f"The results are in {out}"])
 
 
 @analyze.command()
@@ -70,31 +61,50 @@ def tradeoff(reader: "Reader", out: Path | None, quiet: bool, **settings: Any) -
 @options.device()
 @options.threads
 @options.quiet
-def anneal(
-    reader: "Reader", betas: list[float] | None, out: Path | None, quiet: bool, **settings: Any
-) -> None:
+def anneal(reader: "Reader", out: Path | None, quiet: bool, **settings: Any) -> None:
     """The tree in which tags split as beta falls. --epochs, 2 by default, is for each beta."""
-    from mitags.bottleneck.bottleneck import Bottleneck
-    from mitags.experiments.bottleneck.annealing import BETAS, annealing_tree
+    from mitags.experiments.bottleneck.annealing import EPOCHS, annealing_tree
 
     out = _folder(out, settings["train"], "anneal")
-    settings["epochs"] = 2 if settings["epochs"] is None else settings["epochs"]
+    settings["epochs"] = EPOCHS if settings["epochs"] is None else settings["epochs"]
     splits = read_splits(reader, quiet, settings)
-    with progress.shown(not quiet):
-        tagger = Bottleneck(**options.given(**settings))
-        present(annealing_tree(tagger, splits, betas or BETAS, out), out)
+    present(annealing_tree(splits, verbose=not quiet, **options.given(**settings)), out)
+
+
+@analyze.command()
+@click.argument("treebanks", nargs=-1, metavar="[[NAME=]GLOB]...")
+@options.stack(options.reading(), options.out_directory)
+def treebanks(treebanks: Sequence[str], reader: "Reader", out: Path | None) -> None:
+    """Each treebank's size, and the entropy of its gold tags with and without the word.
+
+    Each argument makes a row: a file, a folder, or a pattern such as en='en_ewt-*'.
+    """
+    from mitags.cli.compare import matching_files
+    from mitags.cli.training import read
+    from mitags.experiments.bottleneck.pos import treebank_statistics
+    from mitags.formats import demo
+
+    files: dict[str, list[str]] = {} if treebanks else {demo.NAME: []}
+    for entry in treebanks:
+        name, _, pattern = (entry, "", "") if Path(entry).exists() else entry.partition("=")
+        files.setdefault(name, []).extend(matching_files(pattern or entry))
+    table = treebank_statistics({name: read(own, reader, None) for name, own in files.items()})
+    present(table, _folder(out, next(iter(files.values())), "treebanks"))
 
 
 @analyze.command()
 @options.stack(_runs, _train, _test, _output)
 def pos(runs: Sequence[str], reader: "Reader", out: Path | None, device: str, **files: Any) -> None:
-    """How much of gold POS each run's tags keep: I(A;T)/H(A) on held-out text."""
+    """How much of gold POS each run's tags keep: I(A;T)/H(A) on held-out text.
+
+    Runs of vib that differ in beta are drawn as curves.
+    """
     from mitags.corpus.corpus import build_corpus
-    from mitags.experiments.bottleneck.probes import pos_information
+    from mitags.experiments.bottleneck.pos import pos_information
 
     taggers, (train, test) = _load(runs, device), map(build_corpus, _read(reader, **files))
     out = _folder(out, runs, "pos")
-    present(pos_information(taggers, train, test, out), out)
+    present(pos_information(taggers, train, test), out)
 
 
 @analyze.command()
@@ -104,11 +114,11 @@ def probe(
     runs: Sequence[str], reader: "Reader", stemmer: str, out: Path | None, device: str, **files: Any
 ) -> None:
     """How well tense, number, transitivity and the stem can be read from a tag."""
-    from mitags.experiments.bottleneck.probes import probe
+    from mitags.experiments.bottleneck.probes import probe_sentences
 
     taggers, (train, test) = _load(runs, device), _read(reader, **files)
     out = _folder(out, runs, "probe")
-    present(probe(taggers, train, test, stemmer, out), out)
+    present(probe_sentences(taggers, train, test, stemmer), out)
 
 
 @analyze.command()
@@ -122,7 +132,7 @@ def tsne(
 
     taggers, (test,) = _load(runs, device), _read(reader, **files)
     out = _folder(out, runs, "tsne")
-    tsne(taggers, build_corpus(test), seed, out).write(out)
+    tsne(taggers, build_corpus(test), seed=seed).write(out)
     show([f"The plot and its points are in {out}"])
 
 

@@ -1,17 +1,36 @@
 """`mitags sweep`"""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from mitags import progress
 from mitags.cli import options
-from mitags.cli.base import Command, present
-from mitags.cli.vib import parser_settings, read_splits, treebank
+from mitags.cli.base import Command, show
+from mitags.cli.vib import parser_settings, read_splits, treebank, vib
 
 if TYPE_CHECKING:
     from mitags.formats.reading import Reader
+
+
+def _grid(
+    context: click.Context, own: click.Parameter, axes: Sequence[str]
+) -> dict[str, list[Any]]:
+    """Each value is read as `mitags vib` reads its option."""
+    known = {flag[2:]: option for option in vib.params for flag in option.opts if flag[:2] == "--"}
+    grid: dict[str, list[Any]] = {}
+    for axis in axes:
+        name, _, values = axis.partition("=")
+        option = known.get("layer" if name == "layers" else name.replace("_", "-"))
+        if not option or not option.name or not values or option.name in grid:
+            raise click.BadParameter(
+                f"{axis!r} must be an option of vib, given once, with values: beta=0.1,0.01."
+            )
+        items = values.split(",")
+        items = [item.replace("+", ",") for item in items] if option.name == "layers" else items
+        grid[option.name] = [option.type.convert(item, option, context) for item in items]
+    return grid
 
 
 @click.command(cls=Command)
@@ -23,20 +42,20 @@ if TYPE_CHECKING:
     show_default=True,
     help="What the parser sees. tags:RUN is one more.",
 )
-@click.option("--trials", type=int, default=3, show_default=True, help="Settings tried a row.")
+@click.option("--trials", type=int, help="Settings tried a row.  [default: 3]")
+@click.option(
+    "--grid",
+    multiple=True,
+    callback=_grid,
+    metavar="NAME=V1,V2",
+    help="Try these values of an option of vib, in place of --trials. Repeat it for more.",
+)
+@click.option(
+    "--seeds", type=int, default=1, show_default=True, help="Runs of each row's best settings."
+)
 @parser_settings
 @options.experiment
-def sweep(
-    reader: "Reader",
-    rows: list[str],
-    trials: int,
-    out: Path | None,
-    device: str,
-    threads: int | None,
-    force: bool,
-    quiet: bool,
-    **settings: Any,
-) -> None:
+def sweep(reader: "Reader", out: Path | None, quiet: bool, **settings: Any) -> None:
     """Compare representations within one parser: Li and Eisner's Table 2.
 
     Each row tunes beta, the learning rate and weight decay on the dev set, with an equal budget.
@@ -47,9 +66,5 @@ def sweep(
 
     out = out or fresh_path(settings["train"], "sweep")
     splits = read_splits(reader, quiet, settings)
-    if settings["vectors"] == "builtin" and "pca" in rows and len(rows) > 1:
-        rows.remove("pca")
-        click.echo("Leaving out pca, which needs frozen vectors.", err=True)
-    with progress.shown(not quiet):
-        how = {"device": device, "threads": threads, "force": force}
-        present(sweep(rows, trials, options.given(**settings), splits, out, **how), out)
+    table = sweep(splits, out=out, verbose=not quiet, **options.given(**settings))
+    show([*table.lines(), f"The results are in {out}"])

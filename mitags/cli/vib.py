@@ -13,7 +13,7 @@ from mitags.vectors import BUILTIN
 
 if TYPE_CHECKING:
     from mitags.formats.reading import Reader
-    from mitags.runs.parsing import Splits
+    from mitags.runs.treebanks import Splits
 
 treebank = options.stack(
     click.argument("train", nargs=-1, type=click.Path()),
@@ -56,10 +56,13 @@ def read_splits(reader: "Reader", quiet: bool, settings: dict[str, Any]) -> "Spl
     """Takes the treebank's files out of `settings`, and gives the demo its own defaults."""
     from mitags.bottleneck.settings import applicable
     from mitags.formats import demo
-    from mitags.runs.parsing import Splits
+    from mitags.runs.treebanks import Splits
 
     train, dev, test = [settings.pop(split) for split in ("train", "dev", "test")]
-    splits = Splits.read(reader, train, dev, test, settings["max_length"])
+    if train or dev or test:
+        splits = Splits.read(train, dev, test, settings["max_length"], reader)
+    else:
+        splits = Splits.demo(settings["max_length"])
     with progress.shown(not quiet):
         if not train:
             progress.say(f"No treebank was given, so this is {demo.NAME}.")

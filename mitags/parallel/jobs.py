@@ -8,12 +8,18 @@ from typing import TypeVar
 from mitags import progress
 from mitags.corpus.corpus import Corpus, build_corpus
 from mitags.corpus.joining import join_corpora
+from mitags.devices import resolve_device
 from mitags.errors import check_count
 from mitags.formats.files import STDIN, PathLike
 from mitags.formats.reading import Reader
 from mitags.parallel import cluster
 
 Result = TypeVar("Result")
+
+
+def device_for(device: str) -> str:
+    """Where jobs will compute."""
+    return resolve_device(device)
 
 
 def workers(threads: int | None, device: str) -> int:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from support import ROOT, refused, run
 
-from mitags.experiments.bottleneck.sweep import MOST_TRIALS, _varied
+from mitags.experiments.bottleneck.tuning import MOST_TRIALS, varied
 
 QUICK = ["--vectors=builtin", "--max-length=6", "--threads=1", "--out=out"]
 
@@ -50,7 +50,7 @@ def test_a_sweep_notices_a_changed_source_run_and_guards_its_folder(treebank):
 
 
 def test_trials_meet_every_pair_of_values_once():
-    trials = [_varied({}, trial) for trial in range(MOST_TRIALS)]
+    trials = [varied({}, trial) for trial in range(MOST_TRIALS)]
     for one, other in combinations(("beta", "learning_rate", "weight_decay"), 2):
         assert len({(trial[one], trial[other]) for trial in trials}) == MOST_TRIALS
 

@@ -1,50 +1,111 @@
 """The tree of tags that annealing grows, as a table and a plot."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from mitags import progress
-from mitags.bottleneck.annealing import Stage, anneal
-from mitags.bottleneck.bottleneck import Bottleneck
+from mitags.bottleneck.annealing import Step, anneal
 from mitags.codes.loop import reproducibly
 from mitags.corpus.corpus import Corpus
-from mitags.errors import check_number
+from mitags.errors import MitagsError, check_number
+from mitags.experiments.bottleneck.figures import beta_axis
+from mitags.models import registry
 from mitags.report import plots
 from mitags.report.tables import Table
-from mitags.runs.parsing import Splits
+from mitags.runs.treebanks import Splits, Treebank
 
 BETAS = (1.0, 0.5, 0.3, 0.2, 0.1, 0.05, 0.02, 0.01)
+EPOCHS = 2
 _WORDS = 6
+_LEAF_REACH = 0.7  # where the leaves end, as a share of the last β
 
 
-def annealing_tree(tagger: Bottleneck, splits: Splits, betas: Sequence[float], out: Path) -> Table:
-    """`tagger.epochs` is the training at each β."""
-    for beta in betas:
-        check_number("beta", beta, positive=True)
-    tagger, dev = tagger.resolved(splits.train), splits.dev
-    nodes: dict[str, list[object]] = {}
-    with reproducibly(tagger.seed, tagger.device, tagger.threads):
-        trainer = tagger.trainer(splits.train, dev)
-        for stage in anneal(trainer, dev, betas):
+class _Tag(NamedTuple):
+    beta: float  # at which it appeared
+    percent: float
+    words: str
+
+
+def annealing_tree(
+    train: Treebank | Splits,
+    dev: Treebank | None = None,
+    *,
+    beta: Sequence[float] = BETAS,
+    epochs: int = EPOCHS,
+    verbose: bool = False,
+    **settings: Any,
+) -> Table:
+    """Start from one tag, lower beta step by step, and record where each tag splits in two.
+
+    Args:
+        train: A treebank: its files, or what `read_corpus` gave.
+        dev: Decides the splits, and gives the words. By default it is held out of `train`.
+        beta: The weights on I(X;T), which are taken from the largest down.
+        epochs: Passes over the training set at each of them.
+        verbose: Show progress on standard error.
+        **settings: Those of `Bottleneck`. `k` is the most tags.
+
+    Returns:
+        A row for each tag that there ever was, with its path in the tree.
+    """
+    betas = np.ravel(beta).tolist() or BETAS
+    for own in betas:
+        check_number("beta", own, positive=True)
+    for name in settings.keys() & {"dim", "max_information", "representation"}:
+        raise MitagsError(f"Annealing splits discrete tags as `beta` falls. Drop `{name}`.")
+    splits = Splits.read(train, dev, None, settings.get("max_length"))
+    tagger: Any = registry.create("vib", settings | {"epochs": epochs}).resolved(splits.train)
+    tags: dict[str, _Tag] = {}
+    with progress.shown(verbose), reproducibly(tagger.seed, tagger.device, tagger.threads):
+        trainer = tagger.trainer(splits.train, splits.dev)
+        for step in anneal(trainer, splits.dev, betas):
             las = trainer.dev_scores()["dev_las"]
-            progress.say(f"beta {stage.beta:g}: {len(stage.paths)} tags, dev LAS {las:.1f}")
-            for code, path in stage.paths.items():  # a tag is described as it last was
-                born = nodes[path][0] if path in nodes else f"{stage.beta:g}"
-                nodes[path] = [born, *_describe(stage, code, dev)]
-    leaves = {path: str(nodes[path][2]) for path in sorted(stage.paths.values())}
-    with plots.figure(out, panels=2, height=1 + 0.25 * len(leaves)) as (axes, spare):
-        spare.remove()  # leaves room for the words
-        plots.tree(axes, leaves)
-    rows = [[path or "root", *nodes[path]] for path in sorted(nodes)]
-    note = f"A tag's two halves add 0 and 1 to its path. Final dev LAS: {las:.1f}."
-    return Table(["path", "appears at beta", "% of words", "typical words"], rows, [note], digits=1)
+            progress.say(f"beta {step.beta:g}: {len(step.paths)} tags, dev LAS {las:.1f}")
+            tags.setdefault("", _Tag(step.beta, 100.0, ""))  # even if it splits at once
+            for code, path in step.paths.items():  # a tag is described as it last was
+                appeared = tags[path].beta if path in tags else step.beta
+                tags[path] = _Tag(appeared, *_describe(step, code, splits.dev))
+    return Table(
+        ["path", "appears at beta", "% of words", "typical words"],
+        [[path or "root", f"{tag.beta:g}", *tag[1:]] for path, tag in sorted(tags.items())],
+        [f"A tag's two halves add 0 and 1 to its path. Final dev LAS: {las:.1f}."],
+        digits=1,
+        plot=plots.Plot(partial(_draw, tags, betas), height=1.5 + 0.25 * len(step.paths)),
+    )
 
 
-def _describe(stage: Stage, code: int, corpus: Corpus) -> tuple[float, str]:
+def _describe(step: Step, code: int, corpus: Corpus) -> tuple[float, str]:
     """Its share of the tokens, and the words that have it most above that share."""
-    share = float(stage.probabilities[:, code].mean())
-    expected = np.bincount(corpus.ids, stage.probabilities[:, code])
+    share = float(step.probabilities[:, code].mean())
+    expected = np.bincount(corpus.ids, step.probabilities[:, code])
     typical = np.argsort(min(share, 0.5) * corpus.counts - expected, kind="stable")[:_WORDS]
     return 100 * share, " ".join(corpus.vocabulary[word] for word in typical)
+
+
+def _draw(tags: dict[str, _Tag], betas: Sequence[float], axes: Axes) -> None:
+    """Each tag is a line from the β at which it appears to the one at which it splits."""
+    leaves = [path for path in sorted(tags) if path + "0" not in tags]
+    end = _LEAF_REACH * min(betas)
+
+    def branch(path: str) -> float:
+        if path in leaves:
+            height, last = float(leaves.index(path)), end
+        else:
+            halves, last = [branch(path + side) for side in "01"], tags[path + "0"].beta
+            height = sum(halves) / 2
+            axes.plot([last, last], halves, color="C0")
+        axes.plot([tags[path].beta, last], [height, height], color="C0")
+        return height
+
+    branch("")
+    axes.set_ylim(len(leaves), -1)
+    beta_axis(axes, betas)
+    axes.set_xlim(right=end)
+    axes.yaxis.tick_right()
+    axes.set_yticks(range(len(leaves)), [tags[path].words for path in leaves], fontsize="small")
+    axes.tick_params("y", length=0)
+    axes.spines["left"].set_visible(False)

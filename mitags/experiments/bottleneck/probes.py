@@ -1,69 +1,53 @@
-"""What trained tags keep: parts of speech, grammatical features and stems."""
+"""What can be read from one token's tag, and a map of the tags."""
 
 import warnings
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.manifold import TSNE
 from sklearn.neural_network import MLPClassifier
 
-from mitags.bottleneck.bottleneck import Bottleneck
-from mitags.corpus.corpus import UNLABELLED, Corpus, Labels, build_corpus
+from mitags.corpus.corpus import UNLABELLED, Corpus, build_corpus
 from mitags.corpus.sentence import NO_VALUE, Sentence
-from mitags.corpus.vocabulary import Vocabulary
 from mitags.errors import MitagsError, check_choice
+from mitags.experiments.bottleneck.inputs import Runs, corpus_of, gold_of, named_runs
 from mitags.formats import conll
 from mitags.models.tagger import Tagger
 from mitags.report import plots
 from mitags.report.tables import Table
+from mitags.runs.treebanks import Treebank, sentences_of
 
 _MOST_EXAMPLES, _MOST_CLASSES, _TSNE_TOKENS = 30_000, 1000, 3000
-_SMOOTHING = 1.0
 
 Labeller = Callable[[Sentence], list[str | None]]
 
 
-def pos_information(runs: Mapping[str, Tagger], train: Corpus, test: Corpus, out: Path) -> Table:
-    """I(A;T) = H(A) − H(A|T): both fitted on `train` and measured on `test` (section 6.2)."""
-    known, tags = _gold(train), _gold(test)
-    answers = np.append(Vocabulary(known.names).find(tags.names), UNLABELLED)[tags.ids]
-    fitted, scored = known.ids != UNLABELLED, answers != UNLABELLED
-    one_hot = np.eye(len(known.names), dtype=np.float32)[known.ids[fitted]]
-    prior, answers = one_hot.mean(0), answers[scored]
-    total = float(-np.log(prior[answers]).mean())
-    rows: list[list[Any]] = []
-    for name, tagger in runs.items():
-        if isinstance(tagger, Bottleneck) and tagger.k is None:
-            seen, unseen = (tagger.parser_.parser_input(c, sampled=True) for c in (train, test))
-            classifier = _classifier(seen[fitted], known.ids[fitted])
-            guesses = np.full((len(answers), len(prior)), 1e-6)
-            guesses[:, classifier.classes_] += classifier.predict_proba(unseen[scored])
-            left = -np.log(guesses[np.arange(len(answers)), answers]).mean()
-        else:  # the expectation over tags is a sum, and the best q(a|t) a table of counts
-            seen, unseen = map(tagger.model_.probabilities, (train, test))
-            counts = seen[fitted].T @ one_hot + _SMOOTHING * prior
-            surprisal = -np.log(counts / counts.sum(1, keepdims=True))
-            left = (unseen[scored] * surprisal.T[answers]).sum(1).mean()
-        rows.append([name, total, total - float(left), 100 * (1 - float(left) / (total or 1))])
-    with plots.figure(out) as (axes,):
-        plots.bars(axes, {row[0]: row[3] for row in rows}, None, "% of the entropy of gold POS")
-    note = "In nats a token, on held-out text, with tags drawn from each run's distribution."
-    return Table(["run", "H(A)", "I(A;T)", "I(A;T)/H(A), %"], rows, [note])
+def probe(runs: Runs, train: Treebank, test: Treebank, *, stemmer: str = "porter") -> Table:
+    """How well tense, number, transitivity and the stem can be read from one token's tag.
+
+    The probe sees the discrete tag that the run gives a token, or else its mean vector.
+
+    Args:
+        runs: Trained models of any method, or their folders. A dict gives each one its label.
+        train: The CoNLL-U files that the probe learns from. A `Corpus` has no lemmas or features,
+            and so allows only transitivity.
+        test: Those that it is scored on.
+        stemmer: A Snowball stemmer's name, such as `french`.
+
+    Returns:
+        A row of accuracies for each run, below those of always guessing the commonest value.
+    """
+    return probe_sentences(runs, list(sentences_of(train)), list(sentences_of(test)), stemmer)
 
 
-def probe(
-    runs: Mapping[str, Tagger],
-    train: Sequence[Sentence],
-    test: Sequence[Sentence],
-    stemmer: str,
-    out: Path,
+def probe_sentences(
+    runs: Runs, train: Sequence[Sentence], test: Sequence[Sentence], stemmer: str
 ) -> Table:
-    """The accuracy of a small network that reads one token's tag and nothing else."""
     labellers = {
         "tense": _feature("Tense"),
         "number": _feature("Number"),
@@ -76,56 +60,87 @@ def probe(
     }
     if not usable:
         raise MitagsError("There is nothing to probe. Give CoNLL-U with lemmas, features or trees.")
-    floors = [Counter(seen[seen != ""]).most_common(1)[0][0] for seen, _ in usable.values()]
     answers = [unseen[unseen != ""] for _, unseen in usable.values()]
+    floors = [_commonest(seen[seen != ""]) for seen, _ in usable.values()]
     rows: list[list[Any]] = [["commonest value", *map(_accuracy, floors, answers)]]
-    for name, tagger in runs.items():
-        inputs = [tagger.model_.vectors(build_corpus(split)) for split in (train, test)]
+    corpora = build_corpus(train), build_corpus(test)
+    for name, tagger in named_runs(runs).items():
+        known, new = (_tags(tagger, corpus) for corpus in corpora)
         guesses = [
-            _classifier(inputs[0][seen != ""], seen[seen != ""]).predict(inputs[1][unseen != ""])
+            _guess(known[seen != ""], seen[seen != ""], new[unseen != ""])
             for seen, unseen in usable.values()
         ]
         rows.append([name, *map(_accuracy, guesses, answers)])
-    with plots.figure(out, panels=len(usable), height=3) as panels:
+
+    def draw(*panels: Axes) -> None:
         for column, (axes, task) in enumerate(zip(panels, usable, strict=True), 1):
             plots.bars(axes, {row[0]: row[column] for row in rows}, None, f"{task}, % correct")
+
     notes = [f"Percent correct on held-out text. Stems are the {_MOST_CLASSES:,} commonest."]
-    notes += [f"The treebank does not mark {name}." for name in tasks if name not in usable]
-    return Table(["run", *usable], rows, notes, digits=1)
+    notes += [f"The text does not mark {name}." for name in tasks if name not in usable]
+    return Table(["run", *usable], rows, notes, digits=1, plot=plots.Plot(draw, len(usable), 3))
 
 
-def tsne(runs: Mapping[str, Tagger], corpus: Corpus, seed: int, out: Path) -> Table:
-    gold, rng = _gold(corpus), np.random.default_rng(seed)
+def tsne(runs: Runs, text: Treebank, *, seed: int = 0) -> Table:
+    """Li and Eisner's Figure 3: a t-SNE map of each run's tags, coloured by gold POS.
+
+    Args:
+        runs: Trained models of any method, or their folders. A dict gives each one its label.
+        text: Tagged text: its files, or what `read_corpus` gave.
+        seed: Chooses the 3,000 tokens, and the map's start.
+
+    Returns:
+        A row for each run and token, with its place on the map.
+    """
+    gold, rng = gold_of(corpus := corpus_of(text)), np.random.default_rng(seed)
     tokens = np.sort(rng.permutation(np.flatnonzero(gold.ids != UNLABELLED))[:_TSNE_TOKENS])
     if len(tokens) < 4:
         raise MitagsError("t-SNE needs at least four tagged words. Give more text.")
     embedder = TSNE(perplexity=min(30, len(tokens) / 4), init="random", random_state=seed)
-    rows = []
-    with plots.figure(out, panels=len(runs), height=5.5) as panels:
-        for axes, (name, tagger) in zip(panels, runs.items(), strict=True):
-            points = embedder.fit_transform(tagger.model_.vectors(corpus)[tokens])
+    maps = {
+        name: embedder.fit_transform(tagger.model_.vectors(corpus)[tokens])
+        for name, tagger in named_runs(runs).items()
+    }
+
+    def draw(*panels: Axes) -> None:
+        for axes, (name, points) in zip(panels, maps.items(), strict=True):
             plots.scatter_by_tag(axes, points, gold.ids[tokens], gold.names)
             axes.set_title(name)
-            rows += [
-                [name, corpus.vocabulary[corpus.ids[token]], gold.names[gold.ids[token]], *point]
-                for token, point in zip(tokens, points.tolist(), strict=True)
-            ]
         plots.legend(panels[-1])
-    return Table(["run", "word", "gold tag", "x", "y"], rows)
+
+    rows = [
+        [name, corpus.vocabulary[corpus.ids[token]], gold.names[gold.ids[token]], *point]
+        for name, points in maps.items()
+        for token, point in zip(tokens, points.tolist(), strict=True)
+    ]
+    plot = plots.Plot(draw, len(maps), 5.5)
+    return Table(["run", "word", "gold tag", "x", "y"], rows, plot=plot, text_columns=3)
 
 
-def _gold(corpus: Corpus) -> Labels:
-    if corpus.gold is None:
-        raise MitagsError("This analysis needs gold tags. Give tagged text, or try `gold_column`.")
-    return corpus.gold
-
-
-def _classifier(inputs: np.ndarray, labels: np.ndarray) -> MLPClassifier:
+def fit_classifier(inputs: np.ndarray, labels: np.ndarray) -> MLPClassifier:
     chosen = np.random.default_rng(0).permutation(len(labels))[:_MOST_EXAMPLES]
     network = MLPClassifier((128,), "tanh", learning_rate_init=0.005, max_iter=20, random_state=0)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # every run gets the same fixed budget
         return network.fit(inputs[chosen], labels[chosen])
+
+
+def _tags(tagger: Tagger, corpus: Corpus) -> np.ndarray:
+    """[token] codes or [token, size] vectors. A code says less than its probabilities do."""
+    return tagger.tag(corpus).codes if len(tagger.classes_) else tagger.model_.vectors(corpus)
+
+
+def _guess(known: np.ndarray, labels: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """The best classifier of a discrete tag is its commonest label."""
+    if known.ndim > 1:
+        return fit_classifier(known, labels).predict(new)
+    best = {code: _commonest(labels[known == code]) for code in np.unique(known).tolist()}
+    otherwise = _commonest(labels)
+    return np.array([best.get(code, otherwise) for code in new.tolist()])
+
+
+def _commonest(labels: np.ndarray) -> str:
+    return Counter(labels.tolist()).most_common(1)[0][0]
 
 
 def _accuracy(guesses: Any, answers: np.ndarray) -> float:

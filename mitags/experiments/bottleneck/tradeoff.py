@@ -1,75 +1,136 @@
 """Figure 2 of Li and Eisner: what tags say of the tree, against what they keep of the sentence."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 
+from mitags import progress
+from mitags.bottleneck.limit import information_of
+from mitags.corpus.corpus import Corpus
 from mitags.errors import MitagsError
-from mitags.experiments.bottleneck.trials import run_trials
+from mitags.experiments.bottleneck.trials import open_trials
+from mitags.formats.files import PathLike
 from mitags.formats.treebanks import build_treebank
+from mitags.models.tagger import DEFAULT_K
 from mitags.report import plots
 from mitags.report.tables import Table
-from mitags.runs.parsing import Splits, load_parser
+from mitags.runs.parsing import load_parser
+from mitags.runs.treebanks import Splits, Treebank
 
 BETAS = (1.0, 0.3, 0.1, 0.01, 0.001)
 _TRAINING_SAMPLE = 2000  # sentences
-_HEADER = ["tags", "beta", "gamma", "split", "I(X;T)", "I(T;X|word)", "I(Y;T)", "LAS"]
+_KEPT, _BOUND, _FROM_CONTEXT = "I(X;T)", "I(X;T) bound", "I(T;X|word)"
+_MEASURES = ("I(Y;T)", "LAS")
+_NOTE = (
+    "Sampled tags; nats a token. I(X;T) is exact for discrete tags. The rest are variational "
+    "bounds, and I(Y;T) is the gain over a parser with no tags."
+)
 
 
 def tradeoff(
-    ks: Sequence[int],
-    dims: Sequence[int],
-    betas: Sequence[float],
-    gammas: Sequence[float],
-    shared: dict[str, Any],
-    splits: Splits,
-    out: Path,
-    **how: Any,
+    train: Treebank | Splits,
+    dev: Treebank | None = None,
+    test: Treebank | None = None,
+    *,
+    k: int | Sequence[int] | None = None,
+    dim: int | Sequence[int] | None = None,
+    beta: float | Sequence[float] | None = None,
+    gamma: float | Sequence[float] | None = None,
+    out: PathLike | None = None,
+    force: bool = False,
+    device: str = "auto",
+    threads: int | None = None,
+    verbose: bool = False,
+    **settings: Any,
 ) -> Table:
-    """A curve for each size of tag: over `gammas` if there are several, else over `betas`."""
+    """Curves of I(Y;T) and LAS against I(X;T), with one run for each point.
+
+    Args:
+        train: A treebank: its files, or what `read_corpus` gave.
+        dev: Chooses the epochs. By default it is held out of `train`.
+        test: What is measured beside the training set. By default the dev set.
+        k: Numbers of discrete tags, each with a curve. By default 64, unless `dim` is given.
+        dim: Sizes of Gaussian tags, each with a curve.
+        beta: The weights on I(X;T) along a curve. By default five, from 1 to 0.001.
+        gamma: With several values, the curves follow this weight in place of `beta`.
+        out: A folder for the table, its plot and every run. What it holds is not redone.
+        force: Redo the runs that `out` holds.
+        device: `cpu`, `cuda`, or `auto` for a GPU where there is one.
+        threads: Runs at a time, each on one thread. By default, one for each core.
+        verbose: Show progress on standard error.
+        **settings: Those of `Bottleneck`.
+
+    Returns:
+        A row for each run and split.
+    """
+    ks, dims, betas, gammas = (
+        [] if v is None else np.ravel(v).tolist() for v in (k, dim, beta, gamma)
+    )
     over_gamma = len(gammas) > 1
     if over_gamma and len(betas) > 1:
         raise MitagsError("Both `beta` and `gamma` have several values. Vary one at a time.")
-    sizes = [("k", k) for k in ks] + [("dim", dim) for dim in dims] or [("k", 64)]
+    sizes = [("k", own) for own in ks] + [("dim", own) for own in dims] or [("k", DEFAULT_K)]
     preset: list[Any] = [None]  # leaves a weight to the preset
     points = list(product(betas or (preset if over_gamma else BETAS), gammas or preset))
-    wanted = [("no tags", shared | {"k": 1})] + [
-        (f"{kind}={size}", shared | {kind: size, "beta": beta, "gamma": gamma, "sample_tags": True})
-        for (kind, size), (beta, gamma) in product(sizes, points)
+    sampled = {"sample_tags": True} | settings
+    wanted = [("no tags", settings | {"k": 1})] + [
+        (f"{kind}={size}", sampled | {kind: size, "beta": own_beta, "gamma": own_gamma})
+        for (kind, size), (own_beta, own_gamma) in product(sizes, points)
     ]
-    blind, *trials = run_trials(wanted, splits, out, "tradeoff", **how)
 
-    every = max(1, len(splits.train) // _TRAINING_SAMPLE)
-    train = splits.train.select(np.arange(len(splits.train)) % every == 0)
-    corpora, device = {"train": train, "test": build_treebank(splits.scored)}, blind.tagger.device
-    # I(Y;T) = H(Y) − H(Y|T), and a parser that sees one tag everywhere estimates H(Y).
-    no_tags = load_parser(blind.directory, device).parser_
-    tree_entropy = {name: no_tags.information(c)["tree_surprisal"] for name, c in corpora.items()}
+    splits = Splits.read(train, dev, test, settings.get("max_length"))
+    corpora = {
+        "train": splits.train[:: max(1, len(splits.train) // _TRAINING_SAMPLE)],
+        "test" if splits.has_test else "dev": build_treebank(splits.scored),
+    }
+    with (
+        progress.shown(verbose),
+        open_trials(splits, out, "tradeoff", force, device, threads) as runner,
+    ):
+        trials = runner.run(wanted)
+        jobs = [partial(_measure, trial.directory, corpora, runner.device) for trial in trials]
+        no_tags, *measured = runner.each(jobs)
+
     rows = []
-    for trial in trials:
-        tagger = load_parser(trial.directory, device)
-        for split, corpus in corpora.items():
-            nats = tagger.parser_.information(corpus)
-            kept = tree_entropy[split] - nats["tree_surprisal"]
-            las = tagger.parser_.attachment_scores(corpus)["las"]
-            weights = f"{tagger.beta:g}", f"{tagger.gamma:g}"
-            rows.append([trial.name, *weights, split, nats["prior_kl"], nats["type_kl"], kept, las])
-    _plot(rows, _HEADER.index("I(T;X|word)" if over_gamma else "I(X;T)"), out)
-    note = "Sampled tags; variational bounds in nats a token. I(Y;T) is the gain over no tags."
-    return Table(_HEADER, rows, [note])
+    for trial, figures in zip(trials[1:], measured, strict=True):
+        weights = [f"{trial.settings[name]:g}" for name in ("beta", "gamma")]
+        for split, own in figures.items():
+            # I(Y;T) = H(Y) − H(Y|T), and a parser that sees one tag everywhere estimates H(Y).
+            predicted = no_tags[split]["tree_surprisal"] - own["tree_surprisal"]
+            nats = information_of(own), own["prior_kl"], own["type_kl"], predicted
+            rows.append([trial.name, *weights, split, *nats, own["las"]])
+    header = ["tags", "beta", "gamma", "split", _KEPT, _BOUND, _FROM_CONTEXT, *_MEASURES]
+    table = Table(header, rows, [_NOTE])
+    has_exact = any(kind == "k" for kind, _ in sizes)
+    across = [_FROM_CONTEXT] if over_gamma else [_KEPT] * has_exact + [_BOUND]
+    table.plot = plots.Plot(partial(_draw, list(table), across), len(_MEASURES), 3.5, len(across))
+    if out is not None:
+        table.write(out)
+    return table
 
 
-def _plot(rows: list[list[Any]], across: int, out: Path) -> None:
-    names = list(dict.fromkeys(row[0] for row in rows))
-    with plots.figure(out, panels=2) as panels:
-        for axes, measure in zip(panels, ("I(Y;T)", "LAS"), strict=True):
-            for name, (split, line) in product(names, {"train": "-", "test": "--"}.items()):
-                own = (row for row in rows if row[0] == name and row[3] == split)
-                points = sorted((row[across], row[_HEADER.index(measure)]) for row in own)
-                style = f"C{names.index(name) % 10}o{line}"
-                axes.plot(*zip(*points, strict=True), style, label=f"{name}, {split}")
-            axes.set(xlabel=f"{_HEADER[across]}, nats a token", ylabel=measure)
-        plots.legend(panels[-1])
+def _measure(run: Path, corpora: dict[str, Corpus], device: str) -> dict[str, dict[str, float]]:
+    parser = load_parser(run, device).parser_
+    return {
+        split: parser.information(corpus) | parser.attachment_scores(corpus)
+        for split, corpus in corpora.items()
+    }
+
+
+def _draw(rows: list[dict[str, Any]], across: list[str], *panels: Axes) -> None:
+    names, splits = (list(dict.fromkeys(row[key] for row in rows)) for key in ("tags", "split"))
+    for axes, (x, y) in zip(panels, product(across, _MEASURES), strict=True):
+        for name, split in product(names, splits):
+            if x == _KEPT and name.startswith("dim"):
+                continue
+            own = (row for row in rows if (row["tags"], row["split"]) == (name, split))
+            points = sorted((row[x], row[y]) for row in own)
+            style = f"C{names.index(name) % 10}o{'-' if split == 'train' else '--'}"
+            axes.plot(*zip(*points, strict=True), style, label=f"{name}, {split}")
+        axes.set(xlabel=f"{x}, nats a token", ylabel=y)
+    plots.legend(panels[-1])

@@ -2,62 +2,90 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import Any, TypeVar
 
 from mitags import progress
 from mitags.bottleneck.bottleneck import Bottleneck
-from mitags.devices import resolve_device
 from mitags.experiments.workspace import open_workspace
+from mitags.formats.files import PathLike
 from mitags.formats.treebanks import build_treebank
-from mitags.parallel.jobs import in_parallel, workers
-from mitags.runs.parsing import Splits, train_parser
+from mitags.models import registry
+from mitags.parallel.jobs import device_for, in_parallel, workers
+from mitags.runs.parsing import train_parser
+from mitags.runs.treebanks import Splits
 from mitags.storage.results import read_outcome
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
 class Trial:
+    """One run. `settings` has those that it was trained with, the preset's included."""
+
     name: str
-    tagger: Bottleneck
+    settings: dict[str, Any]
     directory: Path
 
-    @property
+    @cached_property
     def metrics(self) -> dict[str, Any]:
         return read_outcome(self.directory).metrics
 
 
-def run_trials(
-    wanted: Sequence[tuple[str, dict[str, Any]]],
-    splits: Splits,
-    out: Path,
-    kind: str,
-    *,
-    device: str = "auto",
-    threads: int | None = None,
-    force: bool = False,
-) -> list[Trial]:
-    """One trial for each name and settings, in the folder of an experiment of that `kind`."""
-    device = resolve_device(device)
-    taggers = [Bottleneck(**settings, device=device, threads=1) for _, settings in wanted]
-    corpora = splits.train, splits.dev, build_treebank(splits.scored)
-    signatures = [tagger.resolved(splits.train).signature(*corpora) for tagger in taggers]
-    processes, runs = workers(threads, device), open_workspace(out, kind, force)
-    trials = []
-    for (name, _), tagger, signature in zip(wanted, taggers, signatures, strict=True):
-        key = hashlib.sha256(signature.encode()).hexdigest()[:10]
-        trials.append(Trial(name, tagger, runs / re.sub(r"[^\w.]+", "-", f"{name[:40]}-{key}")))
-    missing = {trial.directory: trial for trial in trials if not trial.directory.exists()}
-    progress.say(f"{len(missing)} of {len(trials)} runs to do, {processes} at a time, on {device}.")
-    jobs = [partial(_train, trial, splits) for trial in missing.values()]
-    in_parallel(jobs, processes, device, runs)
-    return trials
+@dataclass
+class Trials:
+    """Where and how an experiment's runs are trained."""
+
+    splits: Splits
+    folder: Path
+    kind: str
+    force: bool
+    device: str
+    processes: int
+
+    def run(self, wanted: Sequence[tuple[str, Mapping[str, Any]]]) -> list[Trial]:
+        """One trial for each name and settings. Bad settings are refused before any runs."""
+        train = self.splits.train
+        corpora = train, self.splits.dev, build_treebank(self.splits.scored)
+        # On the CPU, since the device is no part of a run's identity, and may be another machine's.
+        taggers = [registry.create("vib", {**own, "device": "cpu"}) for _, own in wanted]
+        settled: list[Any] = [tagger.resolved(train) for tagger in taggers]
+        keys = [hashlib.sha256(own.signature(*corpora).encode()).hexdigest() for own in settled]
+        runs, self.force = open_workspace(self.folder, self.kind, self.force), False
+        trials, jobs = [], {}
+        for (name, given), tagger, key in zip(wanted, settled, keys, strict=True):
+            directory = runs / re.sub(r"[^\w.]+", "-", f"{name[:40]}-{key[:10]}")
+            trials.append(Trial(name, tagger.get_params(), directory))
+            if not directory.exists():
+                settings = {**given, "device": self.device, "threads": 1}
+                jobs[directory] = partial(_train, settings, self.splits, directory)
+        count = len({trial.directory for trial in trials})
+        progress.say(
+            f"{len(jobs)} of {count} runs to do, {self.processes} at a time, on {self.device}."
+        )
+        self.each(list(jobs.values()))
+        return trials
+
+    def each(self, jobs: Sequence[Callable[[], Result]]) -> list[Result]:
+        return in_parallel(jobs, self.processes, self.device, self.folder)
 
 
-def _train(trial: Trial, splits: Splits) -> None:
-    if trial.directory.exists():
-        return
-    tagger = Bottleneck(**trial.tagger.get_params())  # a copy, which is freed when it is done
-    train_parser(tagger, splits, trial.directory, resume=True, report=False)
+@contextmanager
+def open_trials(
+    splits: Splits, out: PathLike | None, kind: str, force: bool, device: str, threads: int | None
+) -> Iterator[Trials]:
+    """Without `out`, the runs last as long as the block."""
+    device = device_for(device)
+    with ExitStack() as stack:
+        folder = Path(out or stack.enter_context(TemporaryDirectory()))
+        yield Trials(splits, folder, kind, force, device, workers(threads, device))
+
+
+def _train(settings: dict[str, Any], splits: Splits, directory: Path) -> None:
+    if not directory.exists():
+        train_parser(Bottleneck(**settings), splits, directory, resume=True, report=False)
