@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from mitags.models.registry import load
     from mitags.models.tagger import Tagger
     from mitags.runs.scoring import evaluate
+    from mitags.teaching.taught import teach
 
 __all__ = [
     "Bottleneck",
@@ -28,6 +29,7 @@ __all__ = [
     "evaluate",
     "load",
     "read_corpus",
+    "teach",
     "to_conllu",
     "to_nltk",
 ]
@@ -42,6 +44,7 @@ __getattr__, __dir__ = lazy_exports(
     evaluate="runs.scoring",
     load="models.registry",
     read_corpus="formats.reading",
+    teach="teaching.taught",
     to_conllu="ecosystem",
     to_nltk="ecosystem",
 )

@@ -16,15 +16,17 @@ from mitags.cli.induce import induce
 from mitags.cli.parse import parse
 from mitags.cli.sweep import sweep
 from mitags.cli.tag import tag
+from mitags.cli.teach import teach
 from mitags.cli.vib import vib
 from mitags.version import __version__
 
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _TRAINING = [induce, baseline, vib, compare, sweep]
+_TEACHING = [teach]
 _USING = [tag, parse, evaluate, inspect, report, label, export, analyze, completion]
 
 
-@click.group(cls=Group, commands=[*_TRAINING, *_USING])
+@click.group(cls=Group, commands=[*_TRAINING, *_TEACHING, *_USING])
 @click.version_option(__version__, prog_name="mitags")
 def main() -> None:
     """Learn part-of-speech-like tags for any language.

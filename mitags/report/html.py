@@ -13,6 +13,7 @@ from markupsafe import Markup
 
 from mitags.models.naming import UD_TAGS, Naming
 from mitags.report import terminal
+from mitags.report.teaching import teaching_lines
 
 _WORST_CONFUSIONS = 8
 _MOST_HEAT_CELLS = 15_000
@@ -39,6 +40,7 @@ def render(
     codes = sorted((c for c in summary["codes"] if c["tokens"]), key=lambda code: -code["tokens"])
     gold, direction = summary.get("gold"), _direction(summary.get("words", []))
     tags = [code["name"] for code in summary["codes"] if "name" in code]
+    teaching = metrics.get("teaching", {})
     return environment.get_template("report.html").render(
         style=_asset("report.css"),
         script=Markup("\n").join(map(_asset, _SCRIPTS)),
@@ -46,6 +48,8 @@ def render(
         summary=summary,
         scores=terminal.SCORES,
         objective_lines=terminal.objective_lines(metrics),
+        teaching_lines=teaching and teaching_lines(teaching),
+        estimate=teaching.get("estimate"),
         codes=codes,
         tags=tags,
         first_words={code["code"]: code["words"][:3] for code in codes},

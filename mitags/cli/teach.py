@@ -1,0 +1,101 @@
+"""`mitags teach`"""
+
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from mitags.cli import options
+from mitags.cli.base import Command, show
+
+if TYPE_CHECKING:
+    from mitags.formats.reading import Reader
+
+
+@click.command(cls=Command)
+@options.run_argument
+@click.argument("tagged", nargs=-1, type=click.Path())
+@click.option(
+    "--dictionary",
+    "dictionaries",
+    metavar="FILE",
+    multiple=True,
+    help="Words and their tags, in TSV or CSV. May be repeated.",
+)
+@click.option("--labels", metavar="FILE", help="Names of codes, in a labels.tsv.")
+@click.option(
+    "--text",
+    type=click.Path(),
+    metavar="CORPUS",
+    multiple=True,
+    help="Raw text. May be repeated.  [default: the text that the run keeps]",
+)
+@click.option(
+    "--from",
+    "earlier",
+    type=click.Path(path_type=Path),
+    metavar="RUN",
+    help="Carry over what this run was taught, and the names of its codes.",
+)
+@options.reading()
+@click.option(
+    "--out", type=click.Path(path_type=Path), metavar="DIR", required=True, help="The new run."
+)
+@options.seed
+@options.device()
+@click.option("--force", is_flag=True, help="Replace an existing run, which may be a taught RUN.")
+@options.quiet
+@click.option("--no-report", is_flag=True, help="Write no report.html.")
+def teach(
+    run: Path,
+    tagged: tuple[str, ...],
+    dictionaries: tuple[str, ...],
+    labels: str | None,
+    text: tuple[str, ...],
+    earlier: Path | None,
+    reader: "Reader",
+    out: Path,
+    seed: int,
+    device: str,
+    force: bool,
+    quiet: bool,
+    no_report: bool,
+) -> None:
+    """Make a tagger with real tag names, from a run and a few labels.
+
+    TAGGED is any tagged corpus, in which _ means untagged, or a sheet of answers from `mitags ask`.
+    The new run keeps what it was taught, so teaching it again adds to that.
+    """
+    from dataclasses import replace
+
+    from mitags import progress
+    from mitags.corpus.corpus import build_corpus
+    from mitags.escaping import for_terminal
+    from mitags.formats.files import describe
+    from mitags.models.registry import load
+    from mitags.report.teaching import teaching_lines
+    from mitags.runs.teaching import read_lessons, text_of, write_taught_run
+    from mitags.storage.directory import staged
+    from mitags.teaching.taught import Taught, teach_lessons
+
+    started = time.perf_counter()
+    model, old = load(run, device=device), earlier and load(earlier, device=device)
+    # The new run holds all that a taught one does, so it may take its place.
+    inputs = {"run": model, "earlier": old}
+    options.check_not_input(out, [name for name in inputs if isinstance(inputs[name], Taught)])
+    with staged(out, force) as work, progress.shown(not quiet):
+        lessons = read_lessons(
+            tagged, dictionaries, replace(reader, tokenize=False, word_chars=None)
+        )
+        if text:
+            plain = replace(reader.for_model(model.tokenizer_), format="auto", tag_map=None)
+            corpus = build_corpus(replace(plain, allow_empty=False).sentences(text))
+            source = describe(text)
+        else:
+            corpus, source = text_of(run)
+        taught = teach_lessons(model, lessons, labels, corpus, old, seed)
+        metrics = write_taught_run(work, taught, corpus, source, started, not no_report).metrics
+    counts = ", ".join(f"{tag} {n:,}" for tag, n in taught.model_.lessons.tags.most_common(60))
+    lines = [f"Tags, with their examples: {counts}", *teaching_lines(metrics["teaching"])]
+    show(map(for_terminal, [*lines, f"The tagger is in {out}"]))

@@ -1,0 +1,1 @@
+"""A tagger from a few labels, and the questions that are most worth asking next."""

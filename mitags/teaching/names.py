@@ -1,0 +1,92 @@
+"""What the names of codes say about each token, and how they pass from one run to another."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from mitags.corpus.corpus import Corpus, as_corpus
+from mitags.corpus.counting import code_counts
+from mitags.corpus.joining import join_corpora
+from mitags.corpus.vocabulary import Vocabulary
+from mitags.errors import MitagsError
+from mitags.storage.state import State
+from mitags.teaching.clues import Background, Clues
+from mitags.teaching.lessons import Lessons
+
+# A word this common trusts the name of its old code as much as that of its new one.
+_EVEN_COUNT = 2
+
+
+@dataclass(frozen=True)
+class Names:
+    """A code that was named has that name. Any other has the carried names of its words."""
+
+    by_code: np.ndarray  # [code, tag]: shares, or zeros
+    words: Vocabulary  # those that carry a name, and are in no named code
+    word_tags: np.ndarray  # [word]
+    trust: np.ndarray  # [word]: its own name's share, against its code's
+
+    @classmethod
+    def of(cls, lessons: Lessons, tags: Vocabulary, background: Background, text: Corpus) -> Self:
+        by_code = np.zeros((len(background.tagger.classes_), len(tags)), np.float32)
+        words, named = list(lessons.carried_names), list(lessons.code_names)
+        word_tags, trust = tags.find(lessons.carried_names.values()), np.ones(len(words))
+        if words and len(by_code):
+            codes, counts = word_codes(background, words, text)
+            np.add.at(by_code, (codes, word_tags), np.sqrt(counts))
+            by_code /= by_code.sum(1, keepdims=True).clip(1)
+            trust = np.where(np.isin(codes, named), 0, counts / (counts + _EVEN_COUNT))
+        by_code[named] = 0
+        by_code[named, tags.find(lessons.code_names.values())] = 1
+        return cls(by_code, Vocabulary(words), word_tags, trust.astype(np.float32))
+
+    def shares(self, clues: Clues) -> np.ndarray:
+        """[token, tag]"""
+        corpus, codes = clues.corpus, clues.categories.get("code")
+        if codes is None:
+            shares = np.zeros((len(corpus.ids), self.by_code.shape[1]), np.float32)
+        else:
+            shares = self.by_code[codes]
+        if len(self.words):
+            rows = self.words.find(corpus.vocabulary)[corpus.ids]
+            tokens, rows = np.flatnonzero(rows >= 0), rows[rows >= 0]
+            shares[tokens] *= 1 - self.trust[rows, None]
+            shares[tokens, self.word_tags[rows]] += self.trust[rows]
+        return shares
+
+    def state(self) -> State:
+        return vars(self) | {"words": self.words.words}
+
+    @classmethod
+    def restore(cls, state: State) -> Self:
+        return cls(**state | {"words": Vocabulary(state["words"])})
+
+
+def carried_over(lessons: Lessons, old: Background, text: Corpus) -> Lessons:
+    """Lessons for another run, where `old`'s codes mean nothing: its words carry their names."""
+    carried = {}
+    if lessons.code_names:
+        words = old.vocabulary or text.vocabulary
+        if not words:
+            raise MitagsError("The old run keeps no words to carry its names. Give some `text`.")
+        codes = word_codes(old, words, text)[0].tolist()
+        names = map(lessons.code_names.get, codes)
+        carried = {word: name for word, name in zip(words, names, strict=True) if name}
+    return replace(lessons, code_names={}, carried_names=lessons.carried_names | carried)
+
+
+def word_codes(
+    background: Background, words: list[str], text: Corpus
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each word's commonest code in `text`, and how often it is there, or else 1."""
+    # A word that is not there stands twice, since a sentence's first may be lower-cased.
+    missing = np.flatnonzero(Vocabulary(text.vocabulary).find(words) < 0)
+    corpus = join_corpora([text, as_corpus([words[at]] * 2 for at in missing)])
+    codes = background.tagger.tag(corpus).codes.copy()
+    codes[len(text.ids) :: 2] = codes[len(text.ids) + 1 :: 2]
+    rows = Vocabulary(corpus.vocabulary).find(words)
+    counts = corpus.counts[rows]
+    counts[missing] = 1
+    table = code_counts(corpus, codes, len(background.tagger.classes_))
+    return table[rows].argmax(1), counts
