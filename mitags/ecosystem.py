@@ -9,6 +9,7 @@ from typing import Any
 from mitags.corpus.corpus import Text, as_corpus, is_conllu_word
 from mitags.corpus.sentence import NO_VALUE, Sentence
 from mitags.formats.files import PathLike, content
+from mitags.formats.pipes import Burst, batches
 from mitags.formats.reading import Reader
 from mitags.models.naming import Naming
 from mitags.models.tagger import Tagger
@@ -58,14 +59,14 @@ def to_conllu(
     """
     from conllu import TokenList
 
-    def tagged(read: Iterable[Sentence]) -> Iterator[Any]:
+    def tagged(read: Iterable[list[Sentence]]) -> Iterator[Any]:
         return _token_lists("".join(tagged_text(model, read, "conllu", model.naming(labels))))
 
     if isinstance(sentences, str | os.PathLike):
-        return list(tagged(Reader().for_model(model.tokenizer_).sentences([sentences])))
+        return list(tagged(Reader().for_model(model.tokenizer_).batches([sentences])))
     given = list(sentences)
     texts = list(as_corpus(given))
-    written = tagged(Sentence(words) for words in texts if words)
+    written = tagged(batches([Burst(Sentence(words) for words in texts if words)]))
     fresh = (next(written) if words else TokenList() for words in texts)
     return [
         _with_tags_of(new, old) if isinstance(old, TokenList) else new

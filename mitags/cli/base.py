@@ -5,8 +5,9 @@ import logging
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
@@ -15,19 +16,37 @@ from mitags.devices import exhausted_device, first_line, is_gpu_error
 from mitags.errors import MitagsError
 
 if TYPE_CHECKING:
-    from mitags.corpus.sentence import Sentence
     from mitags.report.tables import Table
 
 _SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 _COSTLY_FLAGS = ("--batch-size", "--k", "--max-types", "--max-length")
 
 
-class _Warnings(logging.Handler):
+class _Messages(logging.Handler):
+    """Every library's warnings and, unless the command is to be quiet, mitags's own notes."""
+
     def emit(self, record: logging.LogRecord) -> None:
-        click.echo(f"Warning: {_printable(record.getMessage())}", err=True)
+        context = click.get_current_context(silent=True)
+        if record.levelno >= logging.WARNING:
+            click.echo(f"Warning: {_printable(record.getMessage())}", err=True)
+        elif record.name.startswith("mitags.") and not (context and context.params.get("quiet")):
+            click.echo(_printable(record.getMessage()), err=True)
 
 
-_WARNINGS = _Warnings(logging.WARNING)
+_MESSAGES = _Messages(logging.INFO)
+
+
+@contextmanager
+def _messages_shown() -> Iterator[None]:
+    root, own = logging.getLogger(), logging.getLogger("mitags")
+    level = own.level
+    root.addHandler(_MESSAGES)
+    own.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        own.setLevel(level)
+        root.removeHandler(_MESSAGES)
 
 
 class Command(click.Command):
@@ -38,8 +57,7 @@ class Command(click.Command):
         self.context_settings.update(_SETTINGS)
 
     def invoke(self, ctx: click.Context) -> Any:
-        logger = logging.getLogger()
-        logger.addHandler(_WARNINGS)
+        ctx.with_resource(_messages_shown())
         try:
             return super().invoke(ctx)
         except MitagsError as error:
@@ -59,8 +77,6 @@ class Command(click.Command):
                 failure = f"The GPU failed: {first_line(error)}. Use --device cpu."
                 raise click.ClickException(_printable(failure)) from None
             raise
-        finally:
-            logger.removeHandler(_WARNINGS)
 
     def _out_of_memory(self, on_gpu: bool) -> str:
         own = [name for option in self.params for name in option.opts]
@@ -81,7 +97,7 @@ class Group(Command, click.Group):
 
 def show(lines: Iterable[str]) -> None:
     """Results for a person, in the terminal's own encoding."""
-    encoding = sys.stdout.encoding or "utf-8"
+    encoding = _stdout().encoding or "utf-8"
     for line in lines:
         click.echo(line.encode(encoding, "backslashreplace").decode(encoding))
 
@@ -96,19 +112,19 @@ def write(pieces: Iterable[str], out: Path | None) -> None:
     from mitags.storage.outputs import replaced
 
     if out is None:
-        sys.stdout.buffer.writelines(piece.encode() for piece in pieces)
-        sys.stdout.buffer.flush()
+        stream = _stdout().buffer
+        for piece in pieces:
+            stream.write(piece.encode(errors="backslashreplace"))
+            stream.flush()
         return
     with replaced(out) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         file.writelines(pieces)
 
 
-def answered(sentences: Iterable["Sentence"]) -> Iterator["Sentence"]:
-    """The same sentences, with standard output flushed before each wait for more."""
-    for sentence in sentences:
-        yield sentence
-        if not sentence.words:
-            sys.stdout.buffer.flush()
+def _stdout() -> TextIO:
+    if sys.stdout is None or sys.stdout.closed:
+        raise MitagsError("Standard output is closed. Send it to a file, or to /dev/null.")
+    return sys.stdout
 
 
 def _printable(message: str) -> str:

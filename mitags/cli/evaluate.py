@@ -68,13 +68,13 @@ def evaluate(
     """
     from mitags.corpus.corpus import build_corpus
     from mitags.devices import resolve_device
-    from mitags.formats.reading import read_tag_map
+    from mitags.formats.tag_maps import read_tag_map
     from mitags.formats.treebanks import build_treebank
     from mitags.report.scores import evaluation_lines
     from mitags.runs.scoring import from_path, score, text_reader
 
+    raw, reader = text_reader(predicted, reader) if text or known else reader, reader.for_tags()
     device, answers = resolve_device(device), build_treebank(reader.sentences(gold))
-    raw = text_reader(predicted, reader) if text or known else reader
     own = replace(
         reader, gold_column=predicted_column or reader.gold_column, encoding=predicted_encoding
     )

@@ -47,8 +47,12 @@ def device(default: str = "auto") -> Callable[[Function], Function]:
 
 _READING: dict[str, dict[str, Any]] = {
     "format": {
-        "type": click.Choice(["auto", "text", "conllu", "conllx", "slash", "brackets"]),
-        "help": "The corpus format.  [default: found from the content]",
+        "type": click.Choice(
+            ["auto", "text", "conllu", "conllx", "columns", "slash", "underscore", "brackets"]
+        ),
+        "metavar": "NAME",
+        "help": "text, conllu, conllx, columns, slash (word/TAG), underscore (word_TAG) or "
+        "brackets.  [default: auto, by the content]",
     },
     "encoding": {"metavar": "NAME", "help": "The files' encoding.  [default: utf-8]"},
     "tokenize": {
@@ -56,6 +60,19 @@ _READING: dict[str, dict[str, Any]] = {
         "help": "Split raw text into sentences and words.  [default: no, or as the run's text was]",
     },
     "word_chars": {"metavar": "CHARS", "help": "Marks that belong inside words, such as =-."},
+    "sentence_marks": {"metavar": "MARKS", "help": "Further marks that end a raw sentence."},
+    "lines": {"default": None, "help": "Take each line of raw text as one sentence."},
+    "ids": {"default": None, "help": "Take what is before each raw line's first tab as its id."},
+    "word_column": {
+        "type": int,
+        "metavar": "N",
+        "help": "Read columns, with the words in this one.",
+    },
+    "tag_column": {
+        "type": int,
+        "metavar": "N",
+        "help": "Read columns, with gold tags in this one.",
+    },
     "gold_column": {
         "type": click.Choice(["upos", "xpos"]),
         "help": "The CoNLL column with the gold tags.  [default: upos]",
@@ -73,13 +90,13 @@ def reading() -> Callable[[Function], Function]:
             from mitags.formats.reading import Reader
 
             settings = given(**{name: options.pop(name) for name in _READING})
-            return command(reader=Reader(**settings), **options)
+            return command(reader=Reader(**settings, output=options.get("out")), **options)
 
         return run
 
     flags = (
-        click.option(flag(name) + "/--no-tokenize" * (name == "tokenize"), **_READING[name])
-        for name in _READING
+        click.option(flag(name) + f"/--no-{name}" * ("default" in settings), **settings)
+        for name, settings in _READING.items()
     )
     return stack(*flags, with_reader)
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mitags.cli import options
-from mitags.cli.base import Command, answered, write
+from mitags.cli.base import Command, write
 
 if TYPE_CHECKING:
     from mitags.formats.reading import Reader
@@ -26,5 +26,5 @@ def parse(
 
     options.check_out_file(out, force)
     tagger = load_parser(run, device)
-    sentences = answered(reader.for_model(tagger.tokenizer_).sentences(corpus))
-    write(parse_sentences(tagger, sentences), out)
+    batches = reader.for_model(tagger.tokenizer_).batches(corpus)
+    write(parse_sentences(tagger, batches), out)

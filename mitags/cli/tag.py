@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mitags.cli import options
-from mitags.cli.base import Command, answered, write
+from mitags.cli.base import Command, write
 
 if TYPE_CHECKING:
     from mitags.formats.reading import Reader
@@ -17,15 +17,17 @@ if TYPE_CHECKING:
 @click.argument("corpus", nargs=-1, required=True, type=click.Path())
 @click.option(
     "--to",
-    type=click.Choice(["tags", "conllu", "slash", "npy"]),
+    type=click.Choice(["tags", "conllu", "slash", "columns", "npy"]),
     default="tags",
     show_default=True,
-    help="Lines of codes, CoNLL-U with Code=N in MISC, word/CODE, or a matrix of vectors.",
+    help="Lines of codes, CoNLL-U with Code=N in MISC, word/CODE, lines of word, code and "
+    "confidence, or a matrix of vectors.",
 )
 @click.option("--labels", metavar="FILE", help="Write the names in this labels.tsv, not codes.")
 @options.reading()
 @options.out_file
 @options.device()
+@options.quiet
 def tag(
     run: Path,
     corpus: tuple[str, ...],
@@ -35,6 +37,7 @@ def tag(
     out: Path | None,
     force: bool,
     device: str,
+    quiet: bool,
 ) -> None:
     """Tag text with a trained run. - is standard input."""
     from mitags.models.registry import load
@@ -44,8 +47,8 @@ def tag(
     if to == "npy" and not out:
         raise click.UsageError("--to npy writes a binary file. Name it with --out.")
     tagger = load(run, device=device)
-    sentences = answered(reader.for_model(tagger.tokenizer_).sentences(corpus))
+    batches = reader.for_model(tagger.tokenizer_).batches(corpus)
     if to == "npy" and out:
-        vector_file(tagger, sentences, out)
+        vector_file(tagger, batches, out)
     else:
-        write(tagged_text(tagger, sentences, to, tagger.naming(labels)), out)
+        write(tagged_text(tagger, batches, to, tagger.naming(labels)), out)

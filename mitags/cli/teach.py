@@ -85,11 +85,9 @@ def teach(
     inputs = {"run": model, "earlier": old}
     options.check_not_input(out, [name for name in inputs if isinstance(inputs[name], Taught)])
     with staged(out, force) as work, progress.shown(not quiet):
-        lessons = read_lessons(
-            tagged, dictionaries, replace(reader, tokenize=False, word_chars=None)
-        )
+        lessons = read_lessons(tagged, dictionaries, reader.for_tags())
         if text:
-            plain = replace(reader.for_model(model.tokenizer_), format="auto", tag_map=None)
+            plain = reader.for_model(model.tokenizer_).for_text()
             corpus = build_corpus(replace(plain, allow_empty=False).sentences(text))
             source = describe(text)
         else:

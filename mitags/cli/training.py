@@ -24,6 +24,13 @@ from mitags.storage.directory import check_target, partial_path
 from mitags.storage.results import Outcome
 
 _CODES_SHOWN = 20
+_USES = {
+    "report.html": "to browse and name the classes",
+    "clusters.tsv": "each word's class, for a spreadsheet",
+    "tags.txt": "the text's tags, a line for each sentence",
+    "parsed.conllu": "the scored sentences, with their predicted trees",
+    "metrics.json": "the scores",
+}
 
 
 def train(
@@ -45,7 +52,7 @@ def train(
         corpus = read(paths, reader, tagger.threads)
         more = {}
         if extra_text:  # it need not be in the format of the scored corpus
-            plain = replace(reader, format="auto", tag_map=None)
+            plain = replace(reader.for_text(), tokenizer=corpus.tokenizer)
             more["extra_text"] = read(extra_text, plain, tagger.threads)
     source = describe(paths) or demo.NAME
     close(train_run(tagger, corpus, source, out, force, not no_report, **more), out)
@@ -89,4 +96,7 @@ def close(outcome: Outcome, out: Path) -> None:
     metrics = outcome.metrics
     show(terminal.run_lines(metrics, outcome.summary, _CODES_SHOWN))
     place = for_terminal(str(out))
+    wanted = {str(Path(place, name)): use for name, use in _USES.items() if (out / name).exists()}
+    width = max(map(len, wanted), default=0)
+    show(["", *(f"{file:<{width}}  {use}" for file, use in wanted.items())])
     show([f"Trained in {metrics['seconds']:.1f} s on {metrics['device']}. The run is in {place}"])

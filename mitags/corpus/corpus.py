@@ -75,8 +75,17 @@ class Corpus:
     gold: Labels | None = None
     trees: Trees | None = None
     tree_fault: str | None = None  # why there are no trees, for the methods that need them
-    tokenizer: Tokenizer | None = None  # if it was read from raw text
+    word_chars: str | None = None  # the tokeniser's, if it has one
     multiwords: Sequence[Multiword] = ()  # of a whole treebank; its parts do not keep them
+    tokenizer: Tokenizer | None = None  # if it was read from raw text
+
+    def __post_init__(self) -> None:
+        """The constructor takes either of `word_chars` and `tokenizer`, and sets the other."""
+        if self.word_chars is not None:
+            tokenizer = replace(self.tokenizer or Tokenizer(), word_chars=self.word_chars)
+            object.__setattr__(self, "tokenizer", tokenizer)
+        elif self.tokenizer:
+            object.__setattr__(self, "word_chars", self.tokenizer.word_chars)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -108,8 +117,9 @@ class Corpus:
         return np.diff(self.offsets)
 
     @property
-    def word_chars(self) -> str | None:
-        return self.tokenizer.word_chars if self.tokenizer else None
+    def shape(self) -> tuple[int]:
+        """With this, scikit-learn takes its parts as corpora, which keep their tags and trees."""
+        return (len(self),)
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -164,7 +174,7 @@ class Corpus:
             gold if gold and gold.names else None,
             self.trees and Trees(self.trees.heads[tokens], self.trees.relations.take(tokens)),
             self.tree_fault,
-            self.tokenizer,
+            tokenizer=self.tokenizer,
         )
 
     def sample(self, tokens: int) -> "Corpus":

@@ -10,13 +10,15 @@ NO_VALUE = "_"
 
 @dataclass(slots=True)
 class Sentence:
-    """One with no words passes on a `files.PAUSE`: the time to answer those before it."""
-
     words: list[str]
     tags: list[str] | None = None
     source: str = "the input"
     line: int = 0
-    tokenizer: Tokenizer | None = None  # if it was tokenised from raw text
+    # Raw text only: how it was split, and the text as written, with the spacing round it.
+    tokenizer: Tokenizer | None = None
+    text: str = ""
+    name: str | None = None  # its id in the file, if it has one
+    document: str | None = None  # the name, or "", of the raw file that it opens
     # CoNLL only: every original line, and each word's ten fields by the index of its line.
     lines: list[str] = field(default_factory=list)
     rows: dict[int, list[str]] = field(default_factory=dict)

@@ -15,5 +15,6 @@ class Tokenizer:
     sentence_marks: str = ""
     lines: bool = False
     ids: bool = False
-    abbreviations: tuple[str, ...] = ()  # in lower case, without their last full stop
-    starters: tuple[str, ...] = ()  # the words that open a sentence even after an abbreviation
+    abbreviations: frozenset[str] = frozenset()  # in lower case, without their last full stop
+    starters: frozenset[str] = frozenset()  # words that open a sentence even after an abbreviation
+    small_starts: bool = False  # whether sentences open with small letters

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from mitags.corpus.sentence import NO_VALUE, Sentence, malformed
-from mitags.formats.files import PAUSE, content, numbered
+from mitags.formats.files import content
 
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
 COLUMNS = 10
@@ -13,28 +13,56 @@ GOLD_COLUMNS = {"upos": UPOS, "xpos": XPOS}
 _RANGE_OR_EMPTY_NODE = re.compile(r"\d+[-.]\d+")
 # The Universal Treebank has an ID `o1`, so stray characters round the number are let through.
 _WORD_ID = re.compile(r"\D*0*(\d+)\D*")
-# Spaces in place of tabs count too: such a file must be refused, not read as plain text.
-_WORD_LINE = re.compile(r"[\d.-]+(\t[^\t]*){3}|\d+(\s+\S+){5}\s+(\d+|_)(\s+\S+){3}$")
+# Spaces in place of tabs count too: such a file has lost its columns, and must be refused.
+_WORD_LINE = re.compile(r"[\d.-]+(\t[^\t]*){9}|\d+(\s+\S+){5}\s+(\d+|_)(\s+\S+){3}")
+_NEARLY_WORD_LINE = re.compile(r"[^\t]*(\t[^\t]*){7,10}")
 _METADATA = re.compile(r"#\s*(sent_id|text)\s*=")
+_PLUS_HEADER = re.compile(r"#\s*global\.columns\s*=(.*)")
+_TITLES = ["ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC"]
 
 
 def looks_like_conll(sample: list[str]) -> bool:
+    """Ten columns, or CoNLL-U's comments above rows that have gained or lost one or two."""
+    if titles := plus_titles(sample):
+        return titles == _TITLES
     rows = [line for line in sample if not line.startswith("#")]
-    word_lines = sum(bool(_WORD_LINE.match(line)) for line in rows)
-    return 2 * word_lines > len(rows) or any(map(_METADATA.match, sample))
+    if not any(map(_METADATA.match, sample)):
+        return 2 * sum(bool(_WORD_LINE.fullmatch(row)) for row in rows) >= max(1, len(rows))
+    return not rows or any(_WORD_LINE.fullmatch(r) or _NEARLY_WORD_LINE.fullmatch(r) for r in rows)
 
 
-def read_conll(lines: Iterable[str], source: str, gold_column: str) -> Iterator[Sentence]:
-    """Sentences, each with the comments before it and the blank lines after it."""
-    sentence, closed, number = Sentence([], source=source, line=1), False, 0
-    for number, line in numbered(lines):
+def plus_titles(head: list[str]) -> list[str]:
+    """The names of the columns of a CoNLL-U Plus file."""
+    header = next(filter(None, map(_PLUS_HEADER.match, map(content, head[:20]))), None)
+    return header[1].upper().split() if header else []
+
+
+def from_plus(lines: Iterable[str], titles: list[str], source: str, first: int) -> Iterator[str]:
+    """CoNLL-U Plus as CoNLL-U, line for line, without the columns that only it has."""
+    for number, line in enumerate(lines, first):
         text = content(line)
-        if closed and (text or line == PAUSE):
+        if _PLUS_HEADER.match(text):
+            yield f"# global.columns = {' '.join(_TITLES)}\n"
+        elif not text or text[0] == "#":
+            yield line
+        elif len(cells := text.split("\t" if "\t" in text else None)) == len(titles):
+            row = dict(zip(titles, cells, strict=True))
+            yield "\t".join(row.get(title, NO_VALUE) for title in _TITLES) + "\n"
+        else:
+            problem = f"found {len(cells)} columns where its first line names {len(titles)}."
+            raise malformed(source, number, f"{problem} Mend the line.")
+
+
+def read_conll(
+    lines: Iterable[str], source: str, gold_column: str, first_line: int = 1
+) -> Iterator[Sentence]:
+    """Sentences, each with the comments before it and the blank lines after it."""
+    sentence, closed, number = Sentence([], source=source, line=first_line), False, 0
+    for number, line in enumerate(lines, first_line):
+        text = content(line)
+        if closed and text:
             yield _with_tags(sentence, gold_column)
-            sentence, closed = Sentence([], source=source, line=number + (not text)), False
-        if line == PAUSE:
-            yield Sentence([])
-            continue
+            sentence, closed = Sentence([], source=source, line=number), False
         if not text:
             closed = bool(sentence.words)
         elif text[0] != "#":
@@ -53,7 +81,8 @@ def _add_row(sentence: Sentence, text: str, number: int) -> None:
             sentence.source,
             number,
             f"found {len(row)} tab-separated columns where CoNLL has {COLUMNS}. Mend the line, "
-            "copy the file again if it is cut off, or name another format with `format`.",
+            "copy the file again if it is cut off, or name another format, "
+            "such as `format='columns'`.",
         )
     expected = str(len(sentence.words) + 1)
     if row[ID] != expected:

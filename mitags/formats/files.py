@@ -6,6 +6,7 @@ import gzip
 import io
 import lzma
 import os
+import re
 import select
 import sys
 import time
@@ -18,22 +19,23 @@ from typing import Any, TypeAlias
 
 from mitags.corpus.sentence import malformed
 from mitags.errors import MitagsError
+from mitags.formats.foreign import refuse_binary
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
 STDIN = "-"
-# Stands among the lines of a pipe where the writer has sent no more yet. No real line is empty.
-PAUSE = ""
+NO_BREAK_SPACES = "\u00a0\u202f\u2007"
 MOST_LINE_CHARACTERS = 2**27
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
 _BLOCK_BYTES = 2**16
 # A writer gets this long to send enough lines to show their format.
 _FIRST_PAUSE_SECONDS = 0.2
 _OPENERS: dict[bytes, Callable[..., Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ": lzma.open,
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9](1AY&SY|\x17rE8P\x90)": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
 }
+_WORD = re.compile(rf"\S+(?:[{NO_BREAK_SPACES}]++\S+)*")
 
 
 def source_name(path: PathLike) -> str:
@@ -55,27 +57,22 @@ def content(line: str) -> str:
     return line.lstrip("\ufeff").strip()
 
 
-def numbered(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
-    """Each line after its number, from 1. A `PAUSE` is not counted."""
-    number = 0
-    for line in lines:
-        number += line != PAUSE
-        yield number, line
+def split_at_spaces(text: str) -> list[str]:
+    """`str.split`, except that a no-break space stays inside its word."""
+    if text.isascii() or not ("\u00a0" in text or "\u202f" in text or "\u2007" in text):
+        return text.split()
+    return _WORD.findall(text)
 
 
-def read_lines(
-    path: PathLike, encoding: str = "utf-8", option: str | None = None, pauses: bool = False
-) -> Iterator[str]:
-    """Each line as it is in the file, with its own ending. `option` is what sets `encoding`.
-
-    With `pauses`, a `PAUSE` comes before every wait for a pipe.
-    """
-    return chain.from_iterable(_line_blocks(path, encoding, option, pauses))
+def read_lines(path: PathLike, encoding: str = "utf-8", option: str | None = None) -> Iterator[str]:
+    """Each line as it is in the file, with its own ending. `option` is what sets `encoding`."""
+    return chain.from_iterable(line_blocks(path, encoding, option))
 
 
-def _line_blocks(
-    path: PathLike, encoding: str, option: str | None, pauses: bool
+def line_blocks(
+    path: PathLike, encoding: str, option: str | None, pauses: bool = False
 ) -> Iterator[list[str]]:
+    """The lines, some at a time. With `pauses`, an empty block comes before each wait for more."""
     remedy = (
         f"Name its encoding with {option}, or save it as UTF-8." if option else "Save it as UTF-8."
     )
@@ -84,8 +81,8 @@ def _line_blocks(
     length = 0
     try:
         for text in _decoded(path, encoding, pauses):
-            if text == PAUSE:
-                yield [PAUSE]
+            if not text:
+                yield []
                 continue
             text, null, _ = text.partition("\0")
             lines = io.StringIO(text, newline="").readlines()
@@ -118,7 +115,7 @@ def _line_blocks(
 
 
 def _decoded(path: PathLike, encoding: str, pauses: bool) -> Iterator[str]:
-    """The text in blocks as they arrive, never cut between a CR and its LF."""
+    """The text in blocks as they arrive, never cut between a CR and its LF. "" is a pause."""
     with ExitStack() as stack:
         stream = _open(path, stack)
         io.TextIOWrapper(io.BytesIO(), encoding)  # refuses codecs that give no text, such as hex
@@ -131,7 +128,7 @@ def _decoded(path: PathLike, encoding: str, pauses: bool) -> Iterator[str]:
                 if text := text.removesuffix(held):
                     yield text
                 if pauses and not _has_more(stream, max(0, patient_until - time.monotonic())):
-                    yield PAUSE
+                    yield ""
             if text := held + decoder.decode(b"", final=True):
                 yield text
         except UnicodeDecodeError as error:
@@ -148,10 +145,13 @@ def _has_more(stream: io.BufferedIOBase, seconds: float) -> bool:
 
 
 def _open(path: PathLike, stack: ExitStack) -> io.BufferedIOBase:
+    if path == STDIN and (sys.stdin is None or sys.stdin.closed):
+        raise MitagsError("Standard input is closed. Pipe some text in, or give a file.")
     raw: Any = sys.stdin.buffer if path == STDIN else stack.enter_context(Path(path).open("rb"))  # noqa: SIM115
     stream = raw if hasattr(raw, "peek") else io.BufferedReader(raw)
-    start = stream.peek(8)
+    start = stream.peek(_BLOCK_BYTES)
     for signature, opener in _OPENERS.items():
-        if start.startswith(signature):
-            return stack.enter_context(opener(stream))
+        if re.match(signature, start):
+            stream = stack.enter_context(opener(stream))
+    refuse_binary(stream.peek(_BLOCK_BYTES), source_name(path))
     return stream

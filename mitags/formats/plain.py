@@ -4,30 +4,32 @@ from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from pathlib import Path
 
-from mitags.corpus.sentence import Sentence, malformed
-from mitags.formats.files import PAUSE, PathLike, content, numbered, uncompressed_name
+from mitags.corpus.sentence import NO_VALUE, Sentence, malformed
+from mitags.formats.files import PathLike, split_at_spaces, uncompressed_name
+
+JOINERS = {"slash": "/", "underscore": "_"}
 
 
-def read_text(lines: Iterable[str], source: str) -> Iterator[Sentence]:
-    for number, line in numbered(lines):
-        if (words := content(line).split()) or line == PAUSE:
+def read_text(lines: Iterable[str], source: str, first_line: int = 1) -> Iterator[Sentence]:
+    for number, line in enumerate(lines, first_line):
+        if words := line.split() if line.isascii() else split_at_spaces(line.lstrip("\ufeff")):
             yield Sentence(words, None, source, number)
 
 
-def looks_like_slash(sample: list[str]) -> bool:
-    tokens = " ".join(sample).split()
-    return sum("/" in token[1:-1] for token in tokens) > 0.6 * len(tokens)
-
-
-def read_slash(lines: Iterable[str], source: str) -> Iterator[Sentence]:
-    """Tokens are cut at their last slash, so `1/2/CD` is the word `1/2`."""
-    for sentence in read_text(lines, source):
-        words, tags = [], []
-        for token in sentence.words:
-            word, _, tag = token.rpartition("/")
+def read_joined(
+    lines: Iterable[str], source: str, joiner: str, first_line: int = 1
+) -> Iterator[Sentence]:
+    """word/TAG or word_TAG. Tokens are cut at their last joiner, so `1/2/CD` is the word `1/2`."""
+    for sentence in read_text(lines, source, first_line):
+        tokens, words, tags = sentence.words, [], []
+        if not all(map(str.isprintable, tokens)):
+            tokens = [part for token in tokens for part in _parted(token, joiner)]
+        for token in tokens:
+            word, tag = cut(token, joiner)
             if not (word and tag):
                 problem = (
-                    f"{token!r} is not word/TAG. Mend it, or use `format='text'` for raw text."
+                    f"{token!r} is not word{joiner}TAG. Mend it, or use `format='text'` "
+                    "for untagged text."
                 )
                 raise malformed(source, sentence.line, problem)
             words.append(word)
@@ -35,10 +37,17 @@ def read_slash(lines: Iterable[str], source: str) -> Iterator[Sentence]:
         yield Sentence(words, tags, source, sentence.line)
 
 
-def looks_like_columns(sample: list[str]) -> bool:
-    widths = {line.count("\t") for line in sample}
-    is_regular = len(sample) > 2 and len(widths) == 1 and widths != {0}
-    return is_regular and 2 * sum(" " in line for line in sample) < len(sample)
+def cut(token: str, joiner: str) -> tuple[str, str]:
+    """The word and the tag. One of them is empty if the token is no such pair."""
+    word, _, tag = token.rpartition(joiner)
+    return (token[:-2], NO_VALUE) if not tag and token.endswith(joiner + NO_VALUE) else (word, tag)
+
+
+def _parted(token: str, joiner: str) -> list[str]:
+    """A word processor may have put a no-break space between two whole tokens."""
+    pairs = [cut(part, joiner) for part in token.split()]
+    are_whole = all(word and tag and not tag.isdecimal() for word, tag in pairs)
+    return token.split() if are_whole else [token]
 
 
 def without_tags_files(paths: list[PathLike]) -> list[PathLike]:

@@ -1,211 +1,310 @@
 """From paths to sentences and corpora, whatever the format."""
 
 import logging
+import os
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from functools import partial
+from itertools import chain, islice, tee
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from mitags.corpus.corpus import Corpus
-from mitags.corpus.sentence import NO_VALUE, Sentence, malformed
+from mitags.corpus.sentence import Sentence
 from mitags.corpus.tokenizer import Tokenizer
-from mitags.errors import MitagsError, check_choice
-from mitags.formats import brackets, conll, datasets, plain, tokenizing
-from mitags.formats.files import PAUSE, STDIN, PathLike, content, read_lines, source_name
-from mitags.formats.sheets import read_mapping
+from mitags.errors import MitagsError, check_choice, check_count
+from mitags.formats import conll, datasets, detecting, folders, pipes, plain
+from mitags.formats.files import STDIN, PathLike, read_lines, source_name
+from mitags.formats.foreign import ForeignFileError
+from mitags.formats.pipes import Burst, Stream
+from mitags.formats.sources import Parser, Source, parser_for
+from mitags.formats.tag_maps import map_tags, read_tag_map
 from mitags.formats.treebanks import build_treebank
 
-FORMATS = ("auto", "text", "conllu", "conllx", "slash", "brackets")
-MOST_WORD_CHARACTERS = 10_000
-_SAMPLE_LINES = 50
-_TAG_MAP_COLUMNS = {
-    "tag": ("fine", "fine tag", "from", "old", "source", "xpos", "pos"),
-    "coarse tag": ("coarse", "to", "new", "target", "universal", "upos"),
-}
-_UNTOKENISED = "%s looks untokenised, with punctuation stuck to its words. Try `tokenize=True`."
+FORMATS = ("auto", "text", "conllu", "conllx", "columns", "slash", "underscore", "brackets")
+_TOKENIZER_SETTINGS = ("word_chars", "sentence_marks", "lines", "ids")
+_LEARNED_CHARACTERS = 2_000_000
+_MOST_OPEN_FILES = 20
+_OPTION = "`encoding`"
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Reader:
-    """How to read corpus files; `read_corpus` describes the settings."""
+    """How to read corpus files. `read_corpus` has the settings. None leaves one to a model."""
 
     format: str = "auto"
     encoding: str = "utf-8"
     gold_column: str = "upos"
+    word_column: int | None = None
+    tag_column: int | None = None
     tag_map: PathLike | None = None
-    allow_empty: bool = False  # training needs text, but a trained model can tag none
-    pauses: bool = False  # give an empty sentence before each wait for a pipe
-    tokenize: bool | None = None  # None leaves it to the model, if there is one
+    tokenize: bool | None = None
     word_chars: str | None = None
+    sentence_marks: str | None = None
+    lines: bool | None = None
+    ids: bool | None = None
+    tokenizer: Tokenizer | None = None  # a model's, or one that has learned from the text
+    allow_empty: bool = False  # training needs text, but a trained model can tag none
+    output: PathLike | None = None  # a file that a folder must not give
 
     def __post_init__(self) -> None:
         check_choice("format", self.format, FORMATS)
         check_choice("gold column", self.gold_column, conll.GOLD_COLUMNS)
+        for name in ("word_column", "tag_column"):
+            if (column := getattr(self, name)) is not None:
+                check_count(name, column, 1)
+                if self.format not in ("auto", "columns"):
+                    raise MitagsError(f"`{name}` is for columns, not for `format={self.format!r}`.")
+        if self.word_column and self.word_column == self.tag_column:
+            raise MitagsError("`word_column` and `tag_column` are the same. Change one of them.")
 
     def for_model(self, tokenizer: Tokenizer | None) -> Self:
         """For applying a model: tokenise as its training text was, unless told otherwise."""
-        word_chars = tokenizer.word_chars if tokenizer else None
-        tokenize = word_chars is not None if self.tokenize is None else self.tokenize
-        inherited = word_chars if self.word_chars is None and tokenize else self.word_chars
-        return replace(self, tokenize=tokenize, word_chars=inherited, allow_empty=True, pauses=True)
+        return replace(self, tokenizer=tokenizer, allow_empty=True)
+
+    def for_text(self) -> Self:
+        """For text beside a tagged corpus, which need not be in its format."""
+        return replace(self, format="auto", word_column=None, tag_column=None, tag_map=None)
+
+    def for_tags(self) -> Self:
+        """For a tagged corpus beside raw text, whose tokeniser does not apply to it."""
+        return replace(
+            self, tokenize=False, word_chars="", sentence_marks="", lines=False, ids=False
+        )
 
     def sentences(self, paths: Iterable[PathLike]) -> Iterator[Sentence]:
         """The sentences of files, folders and named data sets, in order and one at a time."""
-        if self.word_chars and not self.tokenize:
-            raise MitagsError("`word_chars` is a setting of the tokeniser. Add `tokenize=True`.")
-        sentences = map(_checked, chain.from_iterable(map(self._read_file, self.files(paths))))
-        return _map_tags(sentences, self.tag_map) if self.tag_map else sentences
+        bursts = self._bursts(self.files(paths), pauses=False)
+        return chain.from_iterable(burst.sentences for burst in bursts)
+
+    def batches(self, paths: Iterable[PathLike]) -> Iterator[list[Sentence]]:
+        """The same sentences, some at a time. What a pipe has sent never waits for more."""
+        return pipes.batches(self._bursts(self.files(paths), pauses=True))
 
     def files(self, paths: Iterable[PathLike]) -> list[PathLike]:
         return plain.without_tags_files([file for path in paths for file in self._files(path)])
 
+    def for_parts(self, files: Sequence[PathLike]) -> Self:
+        """A reader that gives each of these ordinary files alone what it would get among them."""
+        sources, again = tee(map(partial(self._open, pauses=False), files))
+        tokenizer, _ = self._learned(sources)
+        for first in islice(again, 1):
+            format = first.parser.description if first.parser else "raw text"
+            logger.info("Reading %s files, the first as %s.", f"{len(files):,}", format)
+        return replace(self, tokenizer=tokenizer)
+
     def parse(self, lines: Iterable[str], source: str, format: str) -> Iterator[Sentence]:
-        match format:
-            case "conllu" | "conllx":
-                return conll.read_conll(lines, source, self.gold_column)
-            case "brackets":
-                return brackets.read_brackets(lines, source)
-            case "slash":
-                return plain.read_slash(lines, source)
-        return plain.read_text(lines, source)
+        """Lines that are already open, in a known format."""
+        ahead, lines = tee(lines)
+        parser = parser_for(format, detecting.head_of(ahead), source, self.gold_column)
+        return parser.read(lines, first_line=1)
 
     def _files(self, path: PathLike) -> Sequence[PathLike]:
         if datasets.is_dataset(path) and not Path(path).exists():
             return datasets.dataset_files(str(path))
         if path == STDIN or not Path(path).is_dir():
             return [path]
-        if (Path(path) / "model.json").exists():
+        if folders.is_run(Path(path)):
             raise MitagsError(f"{path} is a run, not a corpus. Check the order of the arguments.")
-        files = [
-            file
-            for file in sorted(Path(path).rglob("*"))
-            if not any(name.startswith(".") for name in file.relative_to(path).parts)
-            if file.is_file()
-            if not (file.parent / "model.json").exists()  # an earlier run, saved beside the text
-            if any(map(content, read_lines(file, self.encoding, "`encoding`")))
-        ]
+        files, skipped = [], []
+        for file in folders.files_in(Path(path)):
+            try:
+                files += [file] * self._is_text(file)
+            except ForeignFileError as error:
+                skipped.append(error)
         if not files:
-            raise MitagsError(f"The folder {path} is empty of text. Give files with sentences.")
+            nothing = MitagsError(f"The folder {path} is empty of text. Give files with sentences.")
+            raise skipped[0] if skipped else nothing
+        for reason in skipped:
+            logger.warning("A file is skipped. %s", reason)
         return files
 
-    def _read_file(self, path: PathLike) -> Iterator[Sentence]:
-        pauses = self.pauses and not plain.is_words_file(path)
-        sample, lines = sample_lines(path, self.encoding, "`encoding`", pauses)
-        if not sample and not self.allow_empty:
-            raise empty(path)
-        if not sample:
-            logger.warning("%s is empty.", source_name(path))
-        format = self.format
-        if format == "auto":
-            format = "text" if plain.is_words_file(path) else detect_format(sample)
-            if format == "text" and plain.looks_like_columns(sample):
-                raise MitagsError(
-                    f"{source_name(path)} looks like a table with one word a line. Convert it to "
-                    "CoNLL-U or word/TAG, or read each line as a sentence with `format='text'`."
-                )
-        if format == "text" and not plain.is_words_file(path):
-            if self.tokenize:
-                return tokenizing.read_raw(lines, source_name(path), self.word_chars or "")
-            if tokenizing.looks_untokenised(sample):
-                logger.warning(_UNTOKENISED, source_name(path))
-        sentences = self.parse(lines, source_name(path), format)
-        if plain.is_words_file(path) and (tags := plain.tags_file_beside(path)):
-            tag_lines = plain.read_text(read_lines(tags, self.encoding, "`encoding`"), str(tags))
-            return plain.attach_tags(sentences, tag_lines, str(tags))
-        return sentences
+    def _is_text(self, file: Path) -> bool:
+        if self.output and Path(self.output).exists() and file.samefile(self.output):
+            return False
+        head = detecting.head_of(read_lines(file, self.encoding, _OPTION))
+        if self.format == "auto" and not plain.is_words_file(file):
+            detecting.guess_format(head, str(file), is_raw=True)  # refuses other programs' files
+        return bool(detecting.sample_of(head))
+
+    def _bursts(self, files: Sequence[PathLike], pauses: bool) -> Iterator[Burst]:
+        coarse = read_tag_map(self.tag_map) if self.tag_map else None
+        tokenizer, sources = self._learned(map(partial(self._open, pauses=pauses), files))
+        names_by_format = defaultdict(list)
+        for source in sources:
+            if source.parser is None:
+                assert tokenizer
+                source.parser = self._raw_parser(source, tokenizer, is_named=len(files) > 1)
+            names_by_format[source.parser.description].append(source.name)
+            for sentences, may_wait in source.bursts():
+                if coarse and self.tag_map:
+                    sentences = map_tags(sentences, coarse, self.tag_map)
+                yield Burst(sentences, may_wait)
+        for description, names in names_by_format.items():
+            listed = ", ".join(names) if len(names) <= 3 else f"{len(names):,} files"
+            logger.info("Read %s as %s.", listed, description)
+
+    @property
+    def _tokenizes(self) -> bool:
+        return self.tokenizer is not None if self.tokenize is None else self.tokenize
+
+    def _learned(self, sources: Iterator[Source]) -> tuple[Tokenizer | None, Iterable[Source]]:
+        """The tokeniser, and the same sources. A new one learns from their start."""
+        given = {name: getattr(self, name) for name in _TOKENIZER_SETTINGS}
+        if not self._tokenizes:
+            for name in filter(given.get, given):
+                raise MitagsError(f"`{name}` is a setting of the tokeniser. Add `tokenize=True`.")
+            return None, sources
+        settings = {name: value for name, value in given.items() if value is not None}
+        settings |= {"lines": True} if self.ids else {}
+        if self.tokenizer:
+            return replace(self.tokenizer, **settings), sources
+        from mitags.formats.raw.abbreviations import learn
+
+        opened, text = _first_raw_text(sources)
+        return learn(Tokenizer(**settings), text), chain(opened, sources)
+
+    def _open(self, path: PathLike, pauses: bool) -> Source:
+        name, is_words = source_name(path), plain.is_words_file(path)
+        stream = Stream(path, self.encoding, _OPTION, pauses and not is_words)
+        head = detecting.head_of(stream.head(detecting.shows_its_format))
+        if not (sample := detecting.sample_of(head)):
+            if not self.allow_empty:
+                raise empty(path)
+            logger.warning("%s is empty.", name)
+        format = self._format(head, name, is_words)
+        if format == "text" and not is_words:
+            if self._tokenizes:
+                return Source(name, stream, head, None)
+            detecting.warn_if_raw(sample, name)
+        settings = self.gold_column, self.word_column, self.tag_column
+        parser = parser_for(format, head, name, *settings)
+        if is_words and (tags := plain.tags_file_beside(path)):
+            parser = self._with_tags(parser, tags)
+        return Source(name, stream, head, parser)
+
+    def _format(self, head: list[str], name: str, is_words: bool) -> str:
+        if self.word_column or self.tag_column:
+            return "columns"
+        if self.format != "auto" or is_words:
+            return "text" if self.format == "auto" else self.format
+        format, is_sure = detecting.guess_format(head, name, self._tokenizes)
+        if format in ("conllu", "brackets", "text") or conll.plus_titles(head):
+            return format
+        what = f"word{plain.JOINERS[format]}TAG" if format in plain.JOINERS else format
+        # A model's own way of reading gives way to tagged text; the user's word does not.
+        if self.tokenize or (self._tokenizes and not is_sure):
+            if is_sure:
+                logger.warning("%s looks like %s, but `tokenize=True` reads it as raw.", name, what)
+            return "text"
+        if not is_sure:
+            logger.warning(
+                "%s is taken for %s. If it is untagged, say `format='text'` or `tokenize=True`.",
+                name,
+                what,
+            )
+        return format
+
+    def _with_tags(self, parser: Parser, tags: Path) -> Parser:
+        def read(lines: Iterable[str], first_line: int) -> Iterator[Sentence]:
+            tag_lines = plain.read_text(read_lines(tags, self.encoding, _OPTION), str(tags))
+            return plain.attach_tags(parser.read(lines, first_line=1), tag_lines, str(tags))
+
+        return Parser(f"{parser.description}, with the tags beside it", read)
+
+    def _raw_parser(self, source: Source, tokenizer: Tokenizer, is_named: bool) -> Parser:
+        from mitags.formats.raw.text import RawText
+
+        if not tokenizer.ids:
+            detecting.warn_if_ids(source.head, source.name)
+        document = Path(source.name).name * is_named
+        text = RawText(tokenizer, source.head, document, needs_ids=bool(self.ids))
+        read = partial(text.read, source=source.name)
+        return Parser(text.describe(), read, len if tokenizer.lines else pipes.to_last_blank_line)
+
+
+def _first_raw_text(sources: Iterator[Source]) -> tuple[list[Source], str]:
+    """As much as a tokeniser learns from, and the sources that were opened for it."""
+    opened, lines, room, still_open = [], [], _LEARNED_CHARACTERS, 0
+    for source in sources:
+        opened.append(source)
+        for line in source.stream.head() if source.parser is None else ():
+            lines.append(line[:room].rstrip("\r\n"))
+            if (room := room - len(line)) <= 0:
+                break
+        still_open += source.parser is not None
+        # A pipe's writer may be waiting for its answer.
+        if room <= 0 or still_open >= _MOST_OPEN_FILES or source.stream.may_pause:
+            break
+    return opened, "\n".join(lines)
 
 
 def read_corpus(
-    *paths: PathLike,
+    *paths: PathLike | Sequence[PathLike],
     format: str = "auto",
     encoding: str = "utf-8",
     gold_column: str = "upos",
+    word_column: int | None = None,
+    tag_column: int | None = None,
     tag_map: PathLike | None = None,
     tokenize: bool = False,
     word_chars: str = "",
+    sentence_marks: str = "",
+    lines: bool = False,
+    ids: bool = False,
 ) -> Corpus:
     """Read files, folders and named data sets as one corpus. `-` is standard input.
 
     Args:
-        format: `text`, `conllu`, `conllx`, `slash` or `brackets`; `auto` goes by the content.
+        format: `text`, `conllu`, `conllx`, `columns`, `slash` (word/TAG), `underscore` (word_TAG)
+            or `brackets`; `auto` goes by the content.
         encoding: How the files' bytes are decoded.
         gold_column: Where CoNLL files keep their gold tags: `upos` or `xpos`.
+        word_column: Read columns, with the words in this one, counted from 1.
+        tag_column: Read columns, with the gold tags in this one.
         tag_map: A file of `TAG COARSE_TAG` lines, applied to the gold tags.
         tokenize: Split raw text into sentences and words.
         word_chars: Characters that the tokeniser should treat as letters.
+        sentence_marks: Further marks that end a sentence of raw text.
+        lines: Take each line of raw text as one sentence.
+        ids: Take what stands before each line's first tab as its id. This implies `lines`.
     """
     reader = Reader(
         format=format,
         encoding=encoding,
         gold_column=gold_column,
+        word_column=word_column,
+        tag_column=tag_column,
         tag_map=tag_map,
         tokenize=tokenize,
         word_chars=word_chars,
+        sentence_marks=sentence_marks,
+        lines=lines,
+        ids=ids,
     )
-    return build_treebank(reader.sentences(paths))
+    groups = (given if isinstance(given, list | tuple | Iterator) else [given] for given in paths)
+    if any(hasattr(given, "read") for given in paths):
+        raise MitagsError("read_corpus opens files itself. Give the path, not the open file.")
+    return build_treebank(reader.sentences(map(_as_path, chain.from_iterable(groups))))
 
 
-def sample_lines(
-    path: PathLike, encoding: str, option: str, pauses: bool = False
-) -> tuple[list[str], Iterator[str]]:
+def _as_path(path: Any) -> PathLike:
+    if isinstance(path, os.PathLike) or (isinstance(path, str) and "\0" not in path):
+        return path
+    raise MitagsError(
+        f"read_corpus takes paths, not a {type(path).__name__}. Sentences that are lists of words "
+        "need no reading: give them to `fit` or `predict` as they are."
+    )
+
+
+def sample_lines(path: PathLike, encoding: str, option: str) -> tuple[list[str], Iterator[str]]:
     """The content of a file's first lines, and all its lines. Reads once, so pipes work."""
-    lines = read_lines(path, encoding, option, pauses)
-    head: list[str] = []
-    sample: list[str] = []
-    for line in lines:
-        head.append(line)
-        if text := content(line):
-            sample.append(text)
-        if len(sample) >= _SAMPLE_LINES and not text.startswith("#") and line != PAUSE:
-            break
-        if line == PAUSE and _shows_its_format(sample):
-            break
-    return sample, chain(head, lines)
-
-
-def _shows_its_format(sample: list[str]) -> bool:
-    is_comments = all(line.startswith("#") for line in sample)
-    return not is_comments and not brackets.may_become_brackets(sample)
+    stream = Stream(path, encoding, option)
+    return detecting.sample_of(detecting.head_of(stream.head())), stream.lines()
 
 
 def empty(path: PathLike) -> MitagsError:
     return MitagsError(f"{source_name(path)} is empty. Give a file with at least one sentence.")
-
-
-def detect_format(sample: list[str]) -> str:
-    if conll.looks_like_conll(sample):
-        return "conllu"
-    if brackets.looks_like_brackets(sample):
-        return "brackets"
-    return "slash" if plain.looks_like_slash(sample) else "text"
-
-
-def _checked(sentence: Sentence) -> Sentence:
-    if len("".join(sentence.words)) <= MOST_WORD_CHARACTERS:  # quicker than measuring each word
-        return sentence
-    if (longest := max(map(len, sentence.words))) > MOST_WORD_CHARACTERS:
-        problem = (
-            f"a word has {longest:,} characters, and the limit is {MOST_WORD_CHARACTERS:,}. "
-            "Remove it, or put spaces between the words."
-        )
-        raise malformed(sentence.source, sentence.line, problem)
-    return sentence
-
-
-def read_tag_map(path: PathLike) -> dict[str, str]:
-    """Each tag's coarse tag."""
-    return {NO_VALUE: NO_VALUE} | read_mapping(path, _TAG_MAP_COLUMNS)
-
-
-def _map_tags(sentences: Iterable[Sentence], path: PathLike) -> Iterator[Sentence]:
-    coarse = read_tag_map(path)
-    for sentence in sentences:
-        try:
-            sentence.tags = sentence.tags and [coarse[tag] for tag in sentence.tags]
-        except KeyError as missing:
-            problem = f"the tag {missing} is not in {path}. Add a line for it there."
-            raise malformed(sentence.source, sentence.line, problem) from None
-        yield sentence

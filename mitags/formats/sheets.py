@@ -72,9 +72,9 @@ def read_sheet(
                 f"{source} has no header. Put a row with the titles {_listed(columns)} at its top."
             )
         titles, places = [], list(range(len(columns)))
-        body = _without_title(_without_margin(rows), len(columns), separator, source)
+        body = _without_title(_without_margin(rows), len(columns), separator, source, allow_more)
     last_titles = _titles_of(columns)[-1]
-    ignored = {at for at, title in enumerate(titles) if _bare(title) not in {"", *last_titles}}
+    ignored = {at for at, title in enumerate(titles) if bare_title(title) not in {"", *last_titles}}
     ignored.update(places)
     table = []
     for line, cells in body:
@@ -168,7 +168,7 @@ def _quoted_row(lines: list[str], separator: str) -> tuple[list[str], int]:
 
 def _places(cells: list[str], columns: Columns) -> list[int]:
     """Where each column is, if these cells are a header."""
-    titles, places = list(map(_bare, cells)), []
+    titles, places = list(map(bare_title, cells)), []
     for known in _titles_of(columns):
         free = (
             at
@@ -186,7 +186,7 @@ def _titles_of(columns: Columns) -> list[list[str]]:
     return [[name, *others] for name, others in columns.items()]
 
 
-def _bare(title: str) -> str:
+def bare_title(title: str) -> str:
     """`POS_tag 2` is `pos tag`."""
     return " ".join(re.findall(r"[^\W\d_]+", title.lower()))
 
@@ -198,7 +198,7 @@ def _without_margin(rows: list[tuple[int, list[str]]]) -> list[tuple[int, list[s
 
 
 def _without_title(
-    rows: list[tuple[int, list[str]]], width: int, separator: str, source: str
+    rows: list[tuple[int, list[str]]], width: int, separator: str, source: str, allow_more: bool
 ) -> list[tuple[int, list[str]]]:
     """The rows below a title, or below a header in the user's own words.
 
@@ -211,6 +211,8 @@ def _without_title(
     top = 0
     for (line, cells), value in zip(rows[: len(rows) - len(below)], values, strict=False):
         is_phrase = separator in "\t " and is_narrow and any(cells[width:])
+        if allow_more and all(cell == cell.upper() or cell in below for cell in cells[width - 1 :]):
+            is_phrase = False  # a word with several tags
         if value and not is_phrase and (has_small_letters or value == value.upper()):
             break
         if not cells[0].startswith("#"):

@@ -1,20 +1,27 @@
 """Tagged sentences as text."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import repeat
 from typing import TypeAlias
 
 import numpy as np
 
 from mitags.corpus.corpus import Corpus
 from mitags.corpus.sentence import NO_VALUE, Sentence
-from mitags.formats.conll import COLUMNS, MISC
-from mitags.formats.files import content
+from mitags.formats.conll import COLUMNS, FORM, ID, MISC
+from mitags.formats.files import NO_BREAK_SPACES, content, split_at_spaces
 
 CODE_KEY = "Code="
 
-Tagged: TypeAlias = Iterable[tuple[Sentence, Sequence[int]]]
 Edit: TypeAlias = Mapping[int, Sequence[str]]  # column index -> a new value for each word
+
+_NUMBERS = [str(number) for number in range(1, 1000)]
+_BLANKS = [repeat(NO_VALUE)] * COLUMNS
+_ESCAPES = {" ": r"\s", "\t": r"\t", "\n": r"\n"}
+_UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f]")
 
 
 def code_line(codes: Iterable[object]) -> str:
@@ -33,63 +40,111 @@ def code_lines(corpus: Corpus, codes: np.ndarray) -> Iterator[str]:
 
 
 def without_spaces(word: str) -> str:
-    """For formats in which spaces separate tokens."""
-    return "_".join(word.split()) or NO_VALUE
+    """For formats in which spaces separate tokens. A no-break space separates nothing."""
+    return "_".join(split_at_spaces(word)) or NO_VALUE
 
 
-def write_tags(tagged: Tagged) -> Iterator[str]:
-    return (code_line(codes) for _, codes in tagged)
+def slash_line(sentence: Sentence, tags: Sequence[str]) -> str:
+    words = sentence.words
+    if " " in (joined := "".join(words)) or not joined.isprintable():
+        words = list(map(without_spaces, words))
+    return " ".join(map("/".join, zip(words, tags, strict=True))) + "\n"
 
 
-def write_slash(tagged: Tagged) -> Iterator[str]:
-    for sentence, codes in tagged:
-        words = map(without_spaces, sentence.words)
-        yield " ".join(f"{word}/{code}" for word, code in zip(words, codes, strict=True)) + "\n"
+def column_lines(sentence: Sentence, *columns: Sequence[str]) -> str:
+    return "\n".join(map("\t".join, zip(sentence.words, *columns, strict=True))) + "\n\n"
 
 
-def write_conllu(tagged: Tagged) -> Iterator[str]:
-    """Each word's code goes into its MISC column."""
-
-    def edit(sentence: Sentence, codes: Sequence[int]) -> Edit:
-        old = sentence.column(MISC) or [NO_VALUE] * len(codes)
-        return {MISC: [_with_code(misc, code) for misc, code in zip(old, codes, strict=True)]}
-
-    return edit_conllu((sentence, edit(sentence, codes)) for sentence, codes in tagged)
+def with_codes(sentence: Sentence, items: Sequence[str]) -> Edit:
+    """Each word's `Code=N` goes into its MISC column, in place of any earlier one."""
+    if not sentence.rows:
+        return {MISC: items}
+    return {MISC: list(map(_with_code, sentence.column(MISC), items))}
 
 
-WRITERS = {"tags": write_tags, "conllu": write_conllu, "slash": write_slash}
+def _with_code(misc: str, item: str) -> str:
+    if misc == NO_VALUE:
+        return item
+    return "|".join([*(old for old in misc.split("|") if not old.startswith(CODE_KEY)), item])
+
+
+class ConlluWriter:
+    """CoNLL-U with some columns replaced. Sentences read from CoNLL keep every other byte."""
+
+    def __init__(self) -> None:
+        self._sentences, self._separator = 0, ""
+
+    def write(self, sentence: Sentence, edit: Edit) -> str:
+        self._sentences += 1
+        separator, self._separator = self._separator, ""
+        if not sentence.lines:
+            return separator + _new_lines(sentence, self._sentences, edit)
+        lines = list(sentence.lines)
+        for (index, row), *values in zip(sentence.rows.items(), *edit.values(), strict=True):
+            before, _, after = lines[index].partition("\t".join(row))
+            cells = row.copy()
+            for column, value in zip(edit, values, strict=True):
+                cells[column] = value
+            lines[index] = before + "\t".join(cells) + after
+        # A file may end without its blank line, which the next file's first sentence needs.
+        self._separator = "\n" * (bool(content(lines[-1])) + (lines[-1][-1] not in "\r\n"))
+        return separator + "".join(lines)
 
 
 def edit_conllu(edits: Iterable[tuple[Sentence, Edit]]) -> Iterator[str]:
-    """CoNLL-U with some columns replaced. Sentences read from CoNLL keep every other byte."""
-    separator = ""
-    for number, (sentence, edit) in enumerate(edits, 1):
-        lines = list(sentence.lines) or _new_lines(sentence, number)
-        word_lines = sentence.rows or range(2, 2 + len(sentence.words))
-        for word, index in enumerate(word_lines):
-            values = {column: values[word] for column, values in edit.items()}
-            lines[index] = _replace(lines[index], values)
-        yield separator + "".join(lines)
-        # A file may end without its blank line, which the next file's first sentence needs.
-        last = lines[-1]
-        separator = "\n" * (bool(content(last)) + (not last.endswith(("\n", "\r"))))
+    writer = ConlluWriter()
+    return (writer.write(sentence, edit) for sentence, edit in edits)
 
 
-def _new_lines(sentence: Sentence, number: int) -> list[str]:
-    words = [unicodedata.normalize("NFC", word) for word in sentence.words]
-    blanks = f"\t{NO_VALUE}" * (COLUMNS - 2)
-    rows = [f"{index}\t{word}{blanks}\n" for index, word in enumerate(words, 1)]
-    return [f"# sent_id = {number}\n", f"# text = {' '.join(words)}\n", *rows, "\n"]
+def _new_lines(sentence: Sentence, number: int, edit: Edit) -> str:
+    words, columns = sentence.words, list[Iterable[str]](_BLANKS)
+    columns[ID] = _NUMBERS if len(words) < len(_NUMBERS) else map(str, range(1, len(words) + 1))
+    columns[FORM] = words
+    for column, values in edit.items():
+        columns[column] = values
+    if sentence.text:
+        text, columns[MISC] = _as_written(sentence, edit.get(MISC))
+    else:
+        text = " ".join(words)
+    opening = ""
+    if sentence.document is not None:
+        name = "_".join(sentence.document.split())
+        opening = f"# newdoc id = {name}\n" if name else "# newdoc\n"
+    rows = "\n".join(map("\t".join, zip(*columns, strict=False)))
+    lines = f"{opening}# sent_id = {sentence.name or number}\n# text = {text}\n{rows}\n\n"
+    return unicodedata.normalize("NFC", lines)
 
 
-def _replace(line: str, values: Mapping[int, str]) -> str:
-    text = content(line)
-    before, _, after = line.partition(text)
-    row = [values.get(column, old) for column, old in enumerate(text.split("\t"))]
-    return before + "\t".join(row) + after
+def _as_written(sentence: Sentence, others: Sequence[str] | None) -> tuple[str, list[str]]:
+    """A raw sentence on one line, and each word's MISC, which adds its spacing to `others`."""
+    raw, words = sentence.text, sentence.words
+    gaps, end = [], 0
+    for word in words:
+        start = raw.index(word, end)
+        gaps.append(raw[end:start])
+        end = start + len(word)
+    before, *after = *gaps, raw[end:]
+    misc = list(map(_spacing_after, after))
+    if before:
+        misc[0] = "|".join(filter(None, [misc[0], f"SpacesBefore={_escaped(before)}"]))
+    text = raw[len(before) : end]
+    if not text.isprintable() or not text.isascii():
+        text = "".join(map("".join, zip(words, [*map(_shown, after[:-1]), ""], strict=True)))
+    if others is None:
+        return text, [own or NO_VALUE for own in misc]
+    return text, [f"{own}|{item}" if own else item for own, item in zip(misc, others, strict=True)]
 
 
-def _with_code(misc: str, code: int) -> str:
-    items = [] if misc == NO_VALUE else misc.split("|")
-    kept = [item for item in items if not item.startswith(CODE_KEY)]
-    return "|".join([*kept, f"{CODE_KEY}{code}"])
+@lru_cache(maxsize=256)
+def _spacing_after(gap: str) -> str:
+    return {" ": "", "": "SpaceAfter=No"}.get(gap, f"SpacesAfter={_escaped(gap)}")
+
+
+def _escaped(gap: str) -> str:
+    return _UNPRINTABLE.sub(lambda at: _ESCAPES.get(at[0]) or f"\\u{ord(at[0]):04X}", gap)
+
+
+@lru_cache(maxsize=256)
+def _shown(gap: str) -> str:
+    """In `# text`, a line break or anything invisible between two words is one space."""
+    return " " if gap.strip(f" \t{NO_BREAK_SPACES}\u3000") else gap

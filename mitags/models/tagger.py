@@ -65,6 +65,11 @@ class Tagger(ABC):
         corpus = as_corpus(sentences)
         return corpus.split(self.tag(corpus).codes)
 
+    def fit_predict(self, sentences: Text, y: object = None) -> list[np.ndarray]:
+        """`fit`, and then `predict` for the same sentences."""
+        corpus = as_corpus(sentences)
+        return self.fit(corpus).predict(corpus)
+
     def predict_proba(self, sentences: Text) -> list[np.ndarray]:
         """One [word, code] array of probabilities per sentence."""
         corpus = as_corpus(sentences)

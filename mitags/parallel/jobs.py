@@ -61,6 +61,7 @@ def read_files(reader: Reader, paths: Sequence[PathLike], threads: int | None = 
         return _read(reader, files)
     from mitags.parallel import ray_jobs
 
+    reader = reader.for_parts(files)
     jobs = [partial(_read, reader, [file]) for file in files]
     parts = ray_jobs.results(jobs, workers(threads, "cpu"), "cpu", files)
     return join_corpora(progress.track(parts, "Files", len(files)))

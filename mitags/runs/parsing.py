@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from mitags.bottleneck.bottleneck import Bottleneck
-from mitags.corpus.corpus import Corpus, Trees
+from mitags.corpus.corpus import Corpus, Trees, build_corpus
 from mitags.corpus.sentence import Sentence
 from mitags.corpus.splits import required_trees
 from mitags.errors import MitagsError
@@ -13,7 +13,6 @@ from mitags.formats.treebanks import build_treebank, check_forms
 from mitags.formats.writing import Edit, edit_conllu
 from mitags.metrics.attachment import Attachments
 from mitags.models.registry import load
-from mitags.runs.tagging import chunks
 from mitags.runs.training import measure, write_run
 from mitags.runs.treebanks import Splits, tree_columns
 from mitags.storage.directory import CHECKPOINT_FILE, partial_path, staged
@@ -59,14 +58,15 @@ def load_parser(run: Path, device: str) -> Bottleneck:
     return tagger
 
 
-def parse_sentences(tagger: Bottleneck, sentences: Iterable[Sentence]) -> Iterator[str]:
+def parse_sentences(tagger: Bottleneck, batches: Iterable[list[Sentence]]) -> Iterator[str]:
     """CoNLL-U in which only HEAD and DEPREL are new."""
 
     def edits() -> Iterator[tuple[Sentence, Edit]]:
-        for chunk, corpus in chunks(sentences):
+        for batch in batches:
+            corpus = build_corpus(batch)
             if tagger.kind != "pos" and len(corpus.ids) >= _ENOUGH_TO_JUDGE:
                 check_forms(corpus)
-            yield from _edits(chunk, corpus, tagger.parser_.parse(corpus))
+            yield from _edits(batch, corpus, tagger.parser_.parse(corpus))
 
     return edit_conllu(edits())
 

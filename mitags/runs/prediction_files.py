@@ -14,8 +14,10 @@ from mitags.corpus.sentence import NO_VALUE, Sentence, malformed
 from mitags.corpus.vocabulary import Vocabulary, normalise, number_values
 from mitags.errors import MitagsError
 from mitags.formats import conll, plain
+from mitags.formats.detecting import guess_format
 from mitags.formats.files import PathLike, content, source_name
-from mitags.formats.reading import Reader, detect_format, empty, sample_lines
+from mitags.formats.layouts import Table
+from mitags.formats.reading import Reader, empty, sample_lines
 from mitags.formats.sheets import TAG_TITLES, WORD_TITLES, read_sheet
 from mitags.formats.treebanks import build_treebank
 from mitags.formats.writing import CODE_KEY, without_spaces
@@ -42,7 +44,7 @@ def read_predictions(path: PathLike, words: Corpus, reader: Reader) -> Predictio
     sample, lines = sample_lines(path, reader.encoding, "`predicted_encoding`")
     if not sample:
         raise empty(path)
-    source, format = source_name(path), _format(sample, words)
+    source, format = source_name(path), _format(sample, words, source_name(path))
     logger.info("Read %s as %s.", source, format)
     if format == _TAG_LINES:
         tags = build_corpus(_one_for_each(plain.read_text(lines, source), words, source))
@@ -61,7 +63,7 @@ def read_predictions(path: PathLike, words: Corpus, reader: Reader) -> Predictio
     return _from_list(entries, words, source)
 
 
-def _format(sample: list[str], words: Corpus) -> str:
+def _format(sample: list[str], words: Corpus, source: str) -> str:
     """One of the kinds above, or a format of corpora."""
     if sample[0] == _CLUSTERS_HEADER:
         return _CLUSTERS
@@ -72,14 +74,15 @@ def _format(sample: list[str], words: Corpus) -> str:
     # Ten codes on a line could pass for a CoNLL row with spaces for tabs.
     if all(re.fullmatch(r"[\d ]+", line) for line in sample):
         return _TAG_LINES
-    format = detect_format(sample)
+    format = guess_format(sample, source, is_raw=True).format
     if format not in ("text", "columns"):
         return format
     if [len(line.split()) for line in sample] == words.lengths[: len(sample)].tolist():
         return _TAG_LINES
     ((width, rows),) = Counter(len(_CELL.findall(line)) for line in sample).most_common(1)
     if format == "columns":
-        return _SHEET if width == 2 else format
+        has_header = Table(sample).titles and not conll.plus_titles(sample)
+        return _SHEET if width == 2 or has_header else format
     return _SHEET if width > 1 and 3 * rows > 2 * len(sample) else _TAG_LINES
 
 

@@ -96,10 +96,10 @@ def from_path(
 
 def text_reader(predicted: PathLike, reader: Reader) -> Reader:
     """For raw text beside the gold, which is tokenised as a run's own text was."""
-    raw = Reader(encoding=reader.encoding, tokenize=reader.tokenize, word_chars=reader.word_chars)
+    raw = reader.for_text()
     if not Path(predicted).is_dir():
         return raw
-    return replace(raw.for_model(read_tokenizer(Path(predicted))), pauses=False, allow_empty=False)
+    return replace(raw.for_model(read_tokenizer(Path(predicted))), allow_empty=False)
 
 
 def score(

@@ -1,59 +1,62 @@
 """Running a model over files in flat memory."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from mitags.corpus.corpus import Corpus, build_corpus
 from mitags.corpus.sentence import Sentence
 from mitags.errors import MitagsError
+from mitags.formats import writing
 from mitags.formats.conll import UPOS, XPOS
-from mitags.formats.writing import WRITERS, code_lines, edit_conllu
 from mitags.models.naming import Naming
 from mitags.models.tagger import Tagger
 from mitags.storage.outputs import replaced
 
-# Chunks start small, so that the first output comes early, and then double.
-_FIRST_CHUNK_WORDS, _MOST_CHUNK_WORDS = 500, 100_000
-
-
-def chunks(sentences: Iterable[Sentence]) -> Iterator[tuple[list[Sentence], Corpus]]:
-    """Some sentences at a time. A pause in the input ends a chunk, so that it gets its answer."""
-    chunk: list[Sentence] = []
-    words, limit = 0, _FIRST_CHUNK_WORDS
-    for sentence in chain(sentences, [Sentence([])]):
-        if sentence.words:
-            chunk.append(sentence)
-            words += len(sentence.words)
-        if words >= limit or (chunk and not sentence.words):
-            yield chunk, build_corpus(chunk)
-            chunk, words, limit = [], 0, min(limit + words, _MOST_CHUNK_WORDS)
+_CONFIDENCES = np.array([f"{thousandths / 1000:.3f}" for thousandths in range(1001)], object)
 
 
 def tagged_text(
-    tagger: Tagger, sentences: Iterable[Sentence], format: str, naming: Naming | None
+    tagger: Tagger, batches: Iterable[list[Sentence]], format: str, naming: Naming | None
 ) -> Iterator[str]:
-    def tagged() -> Iterator[tuple[Sentence, list[Any]]]:
-        for chunk, corpus in chunks(sentences):
-            codes = tagger.tag(corpus).codes
-            rows = corpus.split(naming.apply(corpus, codes) if naming else codes)
-            yield from zip(chunk, (row.tolist() for row in rows), strict=True)
+    """The output for each batch of sentences, as `tags`, `slash`, `columns` or `conllu`."""
+    conllu, prefix = writing.ConlluWriter(), writing.CODE_KEY * (format == "conllu")
+    for batch in batches:
+        corpus = build_corpus(batch)
+        codes, confidence = tagger.tag(corpus)
+        if format == "tags" and not naming:
+            yield "".join(writing.code_lines(corpus, codes))
+            continue
+        if naming:
+            tags = _by_sentence(corpus, naming.apply(corpus, codes))
+        else:
+            spelled = np.array([f"{prefix}{code}" for code in range(codes.max() + 1)], object)
+            tags = _by_sentence(corpus, spelled[codes])
+        if format == "tags":
+            lines = map(writing.code_line, tags)
+        elif format == "slash":
+            lines = map(writing.slash_line, batch, tags)
+        elif format == "columns":
+            shown = _CONFIDENCES[np.rint(confidence.clip(0, 1) * 1000).astype(np.intp)]
+            lines = map(writing.column_lines, batch, tags, _by_sentence(corpus, shown))
+        elif naming:
+            column = UPOS if naming.is_universal else XPOS
+            lines = map(conllu.write, batch, ({column: names} for names in tags))
+        else:
+            lines = map(conllu.write, batch, map(writing.with_codes, batch, tags))
+        yield "".join(lines)
 
-    if not naming and format == "tags":
-        texts = (code_lines(corpus, tagger.tag(corpus).codes) for _, corpus in chunks(sentences))
-        return chain.from_iterable(texts)
-    if naming and format == "conllu":
-        column = UPOS if naming.is_universal else XPOS
-        return edit_conllu((sentence, {column: names}) for sentence, names in tagged())
-    return WRITERS[format](tagged())
+
+def _by_sentence(corpus: Corpus, values: np.ndarray) -> list[list[str]]:
+    flat = values.tolist()
+    return [flat[start:end] for start, end in pairwise(corpus.offsets.tolist())]
 
 
-def vector_file(tagger: Tagger, sentences: Iterable[Sentence], out: Path) -> None:
+def vector_file(tagger: Tagger, batches: Iterable[list[Sentence]], out: Path) -> None:
     """A `.npy` matrix with a row per word: its vector, or its probabilities over codes."""
-    rows = [tagger.model_.vectors(corpus) for _, corpus in chunks(sentences)]
+    rows = [tagger.model_.vectors(build_corpus(batch)) for batch in batches]
     if not rows:
         raise MitagsError("There are no words to give vectors for. Give some text.")
     with replaced(out) as draft, draft.open("wb") as file:

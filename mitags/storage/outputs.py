@@ -12,8 +12,9 @@ from typing import IO, Any
 
 from mitags.errors import MitagsError
 from mitags.formats.files import STDIN, PathLike, source_name
+from mitags.formats.folders import files_in, is_run
 from mitags.formats.plain import is_words_file, tags_file_beside
-from mitags.storage.saved import DESCRIPTION_FILE, own_files
+from mitags.storage.saved import own_files
 
 _DRAFT = re.compile(r"\.(.+)\.\d+\.partial")
 
@@ -33,10 +34,10 @@ def real_path(path: PathLike) -> Path:
 def refuse_overwriting(out: PathLike | None, inputs: Iterable[PathLike]) -> None:
     """Refuse an output that is an input by any name or link. None is standard output.
 
-    A run, on either side, stands for each of its own files.
+    A run, on either side, stands for each of its own files, and so does a folder of texts.
     """
     written = _identities(sys.stdout) if out is None else _identities(Path(out))
-    for path in inputs if written else ():
+    for path in _with_folders_opened(inputs, written) if written else ():
         read = _identities(sys.stdin if path == STDIN else Path(path))
         if read and is_words_file(path) and (tags := tags_file_beside(path)):
             read |= _identities(tags)
@@ -47,9 +48,31 @@ def refuse_overwriting(out: PathLike | None, inputs: Iterable[PathLike]) -> None
             )
 
 
+def _with_folders_opened(
+    inputs: Iterable[PathLike], written: set[tuple[int, int]]
+) -> Iterator[PathLike]:
+    """An output among a folder's texts is no input if it is empty, or holds nothing but codes."""
+    for path in inputs:
+        if path == STDIN or not Path(path).is_dir() or is_run(Path(path)):
+            yield path
+            continue
+        files = files_in(Path(path), quiet=True)
+        outputs = [file for file in files if _identities(file) & written]
+        others = [file for file in files if file not in outputs]
+        yield from others
+        if outputs and not (_holds_no_text(outputs[0]) and not all(map(_holds_no_text, others))):
+            yield outputs[0]
+
+
+def _holds_no_text(file: Path) -> bool:
+    with file.open("rb") as content:
+        blocks = iter(lambda: content.read(2**16), b"")
+        return not any(block.translate(None, b"0123456789 \n") for block in blocks)
+
+
 def _identities(place: Path | IO[Any] | None) -> set[tuple[int, int]]:
     """The device and number of the ordinary file there, or of each file of a run."""
-    if isinstance(place, Path) and (place / DESCRIPTION_FILE).is_file():
+    if isinstance(place, Path) and is_run(place):
         return set().union(*(_identities(place / name) for name in own_files(place)))
     if place is None:
         return set()

@@ -69,7 +69,8 @@ def write_model(directory: Path, saved: Saved) -> None:
         "method": saved.method,
         "method_version": saved.method_version,
         "settings": json.loads(_as_json(saved.settings)),
-        "tokenizer": saved.tokenizer and asdict(saved.tokenizer),
+        "tokenizer": saved.tokenizer
+        and json.loads(json.dumps(asdict(saved.tokenizer), default=sorted)),
         "fingerprint": fingerprint(weights),
         "files": hashes,
     }
@@ -154,7 +155,7 @@ def read_tokenizer(directory: Path) -> Tokenizer | None:
     if own.get("version", 1) not in range(1, TOKENIZER_VERSION + 1):
         raise too_new(directory)
     try:
-        learned = {name: tuple(own.get(name, ())) for name in ("abbreviations", "starters")}
+        learned = {name: frozenset(own.get(name, ())) for name in ("abbreviations", "starters")}
         return Tokenizer(**{"version": 1} | own | learned)
     except TypeError as error:
         raise damaged(directory / DESCRIPTION_FILE, error) from None

@@ -58,13 +58,13 @@ def test_chunks_and_mapped_files_change_nothing(command, treebank, write, monkey
 
 
 def test_tagging_takes_flat_memory(induced, write, monkeypatch):
-    monkeypatch.setattr("mitags.runs.tagging._MOST_CHUNK_WORDS", 1000)
+    monkeypatch.setattr("mitags.formats.pipes._MOST_BATCH_WORDS", 1000)
     tagger = load(induced)
 
     def peak(sentences):
         path = write("text", "".join(f"the dog saw word{at}s .\n" for at in range(sentences)))
         tracemalloc.start()
-        pieces = tagged_text(tagger, Reader().sentences([path]), "tags", None)
+        pieces = tagged_text(tagger, Reader().batches([path]), "tags", None)
         lines = sum(piece.count("\n") for piece in pieces)
         most = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()

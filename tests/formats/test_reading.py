@@ -15,8 +15,7 @@ from support import DATA, conllu, needs_data
 
 from mitags import MitagsError, read_corpus
 from mitags.formats import files
-from mitags.formats.reading import FORMATS, Reader
-from mitags.formats.tokenizing import read_raw
+from mitags.formats.reading import FORMATS
 
 WORDS = [["Él", "runs", "."], ["#", "1/2", "_"]]
 TAGS = [["PRON", "VERB", "PUNCT"], ["SYM", "NUM", "X"]]
@@ -136,7 +135,6 @@ def test_other_encodings_are_named_not_guessed(write):
         ("(S (A b)\n(S (A c))", "line 1: this tree never closes"),
         ("(S (A b)))", "not part of"),
         ("a/A b/B\nc/C d\n", "line 2: 'd' is not word/TAG"),
-        ("a\tD\nb\tN\n\nc\tV\n", "one word a line"),
         ("a " + "b" * 10_001, "limit is 10,000"),
     ],
     ids=lambda value: str(value)[:20],
@@ -206,16 +204,3 @@ def test_faults_are_placed_across_blocks(write, fault):
     for size in range(1, 9):
         with patch.object(files, "_BLOCK_BYTES", size), pytest.raises(MitagsError, match="line 4:"):
             list(files.read_lines(write("a", b"ab\r\n\nc\rde" + fault + b"\nf\n")))
-
-
-@pytest.mark.parametrize("format", ["text", "slash", "brackets", "conllu", "raw"])
-def test_pauses_change_no_sentence(format):
-    def found(lines):
-        raw = format == "raw"
-        sentences = read_raw(lines, "a", "") if raw else Reader().parse(lines, "a", format)
-        return [(s.words, s.tags, s.line, s.lines) if s.words else None for s in sentences]
-
-    lines = (SAMPLES.get(format, "One two.\nThree.\n\n") * 2).splitlines(keepends=True)
-    paused = found([each for line in lines for each in (line, files.PAUSE)])
-    assert list(filter(None, paused)) == found(lines)
-    assert paused.count(None) == len(lines) and paused[-1] is None

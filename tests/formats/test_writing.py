@@ -10,13 +10,15 @@ from mitags import MitagsError
 from mitags.corpus.corpus import build_corpus
 from mitags.corpus.sentence import Sentence
 from mitags.formats.reading import Reader
-from mitags.formats.writing import WRITERS
+from mitags.formats.writing import edit_conllu, slash_line, with_codes
 
 CASES = sorted((DATA / "conllu-cases").glob("*/*.conllu"))
 
 
 def written(sentences, format="conllu"):
-    return "".join(WRITERS[format]((s, [7] * len(s.words)) for s in sentences))
+    if format == "slash":
+        return "".join(slash_line(s, ["7"] * len(s.words)) for s in sentences)
+    return "".join(edit_conllu((s, with_codes(s, ["Code=7"] * len(s.words))) for s in sentences))
 
 
 def without_codes(text):

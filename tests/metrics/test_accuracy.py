@@ -128,7 +128,8 @@ def test_a_parser_scores_as_its_output_does(parser_run, treebank):
         assert found["uas"] == pytest.approx(100 * wanted["UAS"].f1)
         assert found["las"] == pytest.approx(100 * wanted["LAS"].f1)
     shown = run("eval", "parsed", treebank)
-    assert "LAS" in shown.stdout and "accuracy" not in shown.stdout and not shown.stderr
+    assert "LAS" in shown.stdout and "accuracy" not in shown.stdout
+    assert "Warning" not in shown.stderr
 
 
 def test_broken_trees_are_named(write):

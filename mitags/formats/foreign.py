@@ -1,0 +1,87 @@
+"""Files that mitags does not read: what each one is, and how to get its text out."""
+
+import re
+
+from mitags.errors import MitagsError
+
+_RECIPE = "docs/reading.md has a recipe that gets its text out."
+_AS_TEXT = "Save it as plain text (.txt) in UTF-8."
+_AS_TABLE = "Save it as CSV or tab-separated text, in UTF-8."
+_UNPACK = "Unpack it, and give the folder."
+_EXTRACT = "Write its text to a file, one sentence or paragraph a line."
+
+# Each kind's pattern, name and remedy. The first that matches counts.
+_BINARY = [
+    (rb"PK\x03\x04.*(xl/|opendocument\.spreadsheet)", "a spreadsheet's own file", _AS_TABLE),
+    (rb"PK\x03\x04.*(word/|opendocument\.text)", "a word processor's file", _AS_TEXT),
+    (
+        rb"PK\x03\x04.*\[Content_Types\]|\xd0\xcf\x11\xe0",
+        "a word processor's or a spreadsheet's own file",
+        "Save it as plain text, or as CSV if it is a table, in UTF-8.",
+    ),
+    (rb"PK\x03\x04", "a zip archive", _UNPACK),
+    (rb".{257}ustar[ \0]", "a tar archive", _UNPACK),
+    (
+        rb"7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd",
+        "a 7z, RAR or Zstandard archive",
+        "Unpack it first.",
+    ),
+    (rb"%PDF-\d", "a PDF", "Get its text out first, with pdftotext for example."),
+    (rb"\{\\rtf\d", "a word processor's RTF file", _AS_TEXT),
+    (rb"PAR1\x15|SQLite format 3\0", "a Parquet or SQLite file", _EXTRACT),
+    (rb"\x89PNG|\xff\xd8\xff|RIFF....WAVE|OggS\0|ID3[\2-\4]", "a picture or sound", _EXTRACT),
+]
+_MARKUP = [
+    (r"<ANNOTATION_DOCUMENT\b", "an ELAN file", _RECIPE),
+    (r"<interlinear-text\b|<lift\b|<languageproject\b", "a FLEx file", _RECIPE),
+    (r"(?i)<!DOCTYPE html|<html\b", "an HTML page", _AS_TEXT),
+    (r"", "XML", _RECIPE),
+]
+_TEXT = [
+    (r"\\id [0-9A-Z]{3}\b.*^\\[cv] \d", "Scripture in USFM", _EXTRACT),
+    (r".*^\\(documentclass|begin\{)", "LaTeX", _EXTRACT),
+    (r'\[?\s*\{\s*"[^"\n]*"\s*:|(\[\s*)+"[^"\n]*"(,|\s*\]\s*[,\]\n])', "JSON", _EXTRACT),
+    (r"\[[\[(]{1,2}'[^\n]+', ", "a list as Python prints it", _EXTRACT),
+    (r'File type = "ooTextFile', "a Praat TextGrid", _EXTRACT),
+    (r"WEBVTT|\d+\n[\d:,]+ --> ", "a file of subtitles", _EXTRACT),
+    (r"@(UTF8|Begin)\n", "a CHAT transcript", _EXTRACT),
+]
+_TOOLBOX_FIELD = re.compile(r"\\[\w+-]+(\s|$)")
+_XML_START = re.compile(r"<(\?xml|(?i:!DOCTYPE)|!--)|<[A-Za-z][\w:.-]*\s+[\w:-]+\s*=")
+# Language models' texts have <s> and </s> as words.
+_XML_ELEMENT = re.compile(r"<(?!s>\s|unk>)([A-Za-z][\w:.-]*)>")
+
+
+class ForeignFileError(MitagsError):
+    """A file is of a kind that mitags does not read."""
+
+
+def refuse_binary(start: bytes, source: str) -> None:
+    for signature, kind, remedy in _BINARY:
+        if re.match(signature, start, re.DOTALL):
+            raise ForeignFileError(f"{source} is {kind}, which mitags does not read. {remedy}")
+
+
+def refuse_markup(sample: list[str], source: str) -> None:
+    text = "\n".join(sample)
+    element = _XML_ELEMENT.match(text)
+    is_xml = element and (f"</{element[1]}>" in text or _XML_ELEMENT.match(text, element.end() + 1))
+    if is_xml or _XML_START.match(text):
+        raise next(_refusal(source, *named) for sign, *named in _MARKUP if re.search(sign, text))
+
+
+def refuse_other_text(sample: list[str], source: str) -> None:
+    text = "\n".join(sample) + "\n"
+    for signature, kind, remedy in _TEXT:
+        if re.match(signature, text, re.DOTALL | re.MULTILINE):
+            raise _refusal(source, kind, remedy)
+    fields = sum(bool(_TOOLBOX_FIELD.match(line)) for line in sample)
+    if text.startswith("\\_sh ") or (fields >= 2 and 3 * fields >= len(sample)):
+        raise _refusal(source, "a Toolbox file", _RECIPE)
+
+
+def _refusal(source: str, kind: str, remedy: str) -> ForeignFileError:
+    return ForeignFileError(
+        f"{source} looks like {kind}, which mitags does not read. {remedy} "
+        "If it is plain text after all, say `format='text'`."
+    )

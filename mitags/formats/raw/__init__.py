@@ -1,0 +1,1 @@
+"""The tokeniser: raw text into sentences and words, with nothing lost."""

@@ -1,0 +1,105 @@
+"""Paragraphs into sentences, by Unicode's rules (UAX #29) and what was learned of abbreviations.
+
+The rules are applied here because the libraries take no further marks and no abbreviations, and
+take quadratic time on runs of spaces.
+"""
+
+from collections.abc import Iterator
+
+import regex
+
+from mitags.corpus.tokenizer import Tokenizer
+from mitags.formats.raw.abbreviations import as_type, is_abbreviation, is_long, word_before
+from mitags.formats.raw.patterns import (
+    ADDRESS,
+    SENTENCE_TERMINAL,
+    SPACING,
+    mark_patterns,
+    may_hold_address,
+    pattern,
+)
+
+# A quotation mark that opens in English closes in German, where a space follows it.
+_CLOSER = r"""[\p{Pe}\p{Pf}"'\p{SB=Extend}\p{SB=Format}]|\p{Pi}(?!\S)"""
+_FOOTNOTE = r"\[[^\[\]\n]{1,20}\]|[\p{No}&&\p{Decomposition_Type=Super}]"
+_SPACED_CLOSER = r"[^\S\n]++[\p{Pe}\p{Pf}]++(?!\S)"  # as in French: « Oui ! »
+
+_ADDRESS = pattern(ADDRESS)
+_LETTER_OR_DIGIT = pattern(r"[\p{Alphabetic}\p{N}]")
+_FULL_STOP = pattern(r"\p{SB=ATerm}")
+_CONTINUATION = pattern(rf"[\p{{SB=SContinue}}{SENTENCE_TERMINAL}]")
+_DIALOGUE_DASH = pattern(r"\p{Pd}{1,2}[^\S\n]?\p{Lu}")
+_SMALL_LETTER_NEXT = pattern(rf"[^\p{{L}}{SENTENCE_TERMINAL}]*+\p{{SB=Lower}}")
+_NEXT_WORD = pattern(r"""[\p{Ps}\p{Pi}"'¿¡]{0,3}(\w*+\.?)""")
+
+
+class SentenceSplitter:
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._tokenizer = tokenizer
+        own = mark_patterns(tokenizer.sentence_marks)
+        self._own_mark = pattern("|".join(own)) if own else None
+        mark = "|".join([*own, rf"[{SENTENCE_TERMINAL}\p{{SB=Sep}}]"])
+        self._end = pattern(
+            rf"(?P<mark>{mark})(?:(?P<mark>{mark})|{_CLOSER}|{_FOOTNOTE})*+"
+            rf"(?:{_SPACED_CLOSER})?(?P<gap>[{SPACING}]*+)"
+        )
+
+    def has_end(self, text: str) -> bool:
+        """Whether there is punctuation to go by. A mark inside `3.5` or a URL is none."""
+        return any(
+            end["gap"] or end.end() == len(text) or not end["mark"].isascii()
+            for end in self._end.finditer(text)
+        )
+
+    def split(self, text: str) -> Iterator[str]:
+        """Pieces that make up `text`. Each has the spacing after it."""
+        guide = _ADDRESS.sub(lambda at: "x" * len(at[0]), text) if may_hold_address(text) else text
+        has_capitals = not (self._tokenizer.small_starts or text.islower())
+        start, first_letter = 0, -1
+        for end in self._end.finditer(guide):
+            if first_letter < start:
+                found = _LETTER_OR_DIGIT.search(guide, start)
+                first_letter = found.start() if found else len(text)
+            # Marks with no word before them go with what follows.
+            if first_letter < end.start() and self._is_break(end, first_letter, has_capitals):
+                yield text[start : end.end()]
+                start = end.end()
+        if start < len(text):
+            yield text[start:]
+
+    def _is_break(self, end: regex.Match[str], first_letter: int, has_capitals: bool) -> bool:
+        text, after, is_tailored = end.string, end.end(), self._tokenizer.version > 1
+        is_bare = end.end("mark") == end.start("gap")  # no quotation mark or bracket follows it
+        if _CONTINUATION.match(text, after):
+            return is_tailored and bool(end["gap"] and _DIALOGUE_DASH.match(text, after))
+        if self._own_mark and self._own_mark.fullmatch(end["mark"]):
+            return True
+        if not _FULL_STOP.match(end["mark"]):
+            is_quoted = not is_bare and has_capitals and text[after : after + 1].islower()
+            return not (is_tailored and is_quoted)  # "Why?" she asked
+        if is_bare and not end["gap"] and self._is_inside_word(text, after - 1):
+            return False
+        word = word_before(text, end.start()) if is_tailored else ""
+        if word and end.start("gap") == end.start() + 1:
+            if word.isdecimal() and len(word) <= 2 and first_letter == end.start() - len(word):
+                return False  # the number of an item in a list
+            if self._owns_its_stop(word):
+                following = _NEXT_WORD.match(text, after)
+                return bool(following and following[1] in self._tokenizer.starters)
+            if is_long(word) and text[after : after + 1].isdigit():
+                return True
+        if not has_capitals and end["gap"] and (is_bare or is_tailored):
+            return True
+        return not _SMALL_LETTER_NEXT.match(text, after)
+
+    def _is_inside_word(self, text: str, stop: int) -> bool:
+        """As in `3.5` and `U.S.A`, and since version 2 before a letter of any script."""
+        before, after = text[stop - 1 : stop], text[stop + 1 : stop + 2]
+        if self._tokenizer.version > 1 and text[stop] == "." and before != ".":
+            return after.isalnum()
+        return after.isdecimal() or (after.isupper() and before.lower() != before.upper())
+
+    def _owns_its_stop(self, word: str) -> bool:
+        if word.isdecimal():
+            return as_type(word) in self._tokenizer.abbreviations
+        return is_abbreviation(word, self._tokenizer)

@@ -1,0 +1,124 @@
+"""Sentences into words, by Unicode's rules (UAX #29) and ICU's dictionaries."""
+
+import unicodedata
+from collections.abc import Iterator
+from itertools import chain
+
+from unicode_segmentation_rs import split_word_bounds
+
+from mitags.corpus.tokenizer import Tokenizer
+from mitags.formats.files import NO_BREAK_SPACES, split_at_spaces
+from mitags.formats.raw.abbreviations import is_abbreviation
+from mitags.formats.raw.patterns import (
+    ADDRESS,
+    SPACING,
+    UNSPACED,
+    mark_patterns,
+    may_hold_address,
+    pattern,
+)
+
+_MOST_REMEMBERED = 200_000
+_MOST_REPEATS = 1_000
+# Text needs segmenting if ICU finds this many words between two spaces, on average.
+_WORDS_BETWEEN_SPACES = 2
+
+_ADDRESS = pattern(f"({ADDRESS})")
+_UNSPACED_RUN = pattern(rf"({UNSPACED}[{UNSPACED}\p{{M}}]*+)")
+_INNER_SPACE = pattern(rf"(?<=\w)[{NO_BREAK_SPACES}](?=\w)")
+_INSIDE_NUMBER = pattern(r"(?<=\d)[/:](?=\d)")
+# A word keeps the selectors and tags that change its last sign, and a joiner after a virama.
+_VISIBLE = pattern(
+    rf"[^{SPACING}](?:.*[[^{SPACING}]\p{{M}}\U000e0020-\U000e007f])?(?:(?<=\p{{M}})\p{{Join_Control}})?"
+)
+
+
+def needs_segmenting(text: str) -> bool | None:
+    """Whether its writer left the words unspaced. None if it has no script where that is usual."""
+    if text.isascii():
+        return None
+    between_spaces = map(_UNSPACED_RUN.findall, text.replace("\u200b", " ").split())
+    counts = [sum(len(_segmented(run)) for run in runs) for runs in between_spaces if runs]
+    return sum(counts) >= _WORDS_BETWEEN_SPACES * len(counts) if counts else None
+
+
+def _segmented(run: str) -> list[str]:
+    from icu4py.breakers import WordBreaker
+
+    return list(WordBreaker(run, ""))
+
+
+class WordSplitter(dict[str, list[str]]):
+    """The words of each stretch between spaces, worked out once.
+
+    Args:
+        segments: Find the words of unspaced scripts. Otherwise their writer's spaces stand.
+    """
+
+    def __init__(self, tokenizer: Tokenizer, segments: bool) -> None:
+        self._tokenizer, self._segments = tokenizer, segments
+        self._as_letters = dict.fromkeys(map(ord, tokenizer.word_chars), "a")
+        marks = mark_patterns(tokenizer.sentence_marks)
+        self._marks = pattern(f"({'|'.join(marks)})") if marks else None
+
+    def split(self, sentence: str) -> list[str]:
+        """Every word is a piece of `sentence`, and only spacing is left out."""
+        words = list(chain.from_iterable(map(self.__getitem__, split_at_spaces(sentence))))
+        if words and (last := words[-1]).endswith(".") and last[-2:-1].isalpha():
+            words[-1:] = last[:-1], "."  # an abbreviation's full stop ends the sentence too
+        return words
+
+    def __missing__(self, stretch: str) -> list[str]:
+        if len(self) >= _MOST_REMEMBERED:
+            self.clear()
+        is_simple = stretch.isascii() and stretch.isalnum() and not self._marks
+        words = self[stretch] = [stretch] if is_simple else list(self._words(stretch))
+        return words
+
+    def _words(self, stretch: str) -> Iterator[str]:
+        parts = _ADDRESS.split(stretch) if may_hold_address(stretch) else [stretch]
+        for at, part in enumerate(parts):
+            inner = self._marks.split(part) if self._marks and not at % 2 else [part]
+            for inner_at, text in enumerate(inner):
+                for piece in [text] if at % 2 or inner_at % 2 else self._pieces(text):
+                    if visible := _VISIBLE.search(piece):
+                        yield visible[0]
+
+    def _pieces(self, text: str) -> list[str]:
+        """A repeated mark, as in `...`, is one word, and an abbreviation keeps its full stop."""
+        pieces: list[str] = []
+        start, previous = 0, ""
+        for guide in self._bounded(self._guide(text)):
+            piece = text[start : start + len(guide)]
+            start += len(guide)
+            is_repeat = guide == previous and unicodedata.category(guide[0]).startswith("P")
+            if (is_repeat and len(pieces[-1]) < _MOST_REPEATS) or (
+                guide == "."
+                and pieces
+                and text[start : start + 1] != "."
+                and is_abbreviation(pieces[-1], self._tokenizer)
+            ):
+                pieces[-1] += piece
+            else:
+                pieces.append(piece)
+            previous = guide
+        return pieces
+
+    def _guide(self, text: str) -> str:
+        """Text of the same length, in which what must stay together looks like a word."""
+        guide = text.translate(self._as_letters)
+        if self._tokenizer.version > 1:
+            guide = _INSIDE_NUMBER.sub("_", guide)
+        if guide.isascii():
+            return guide
+        if not self._segments:
+            guide = _UNSPACED_RUN.sub(lambda run: "a" * len(run[0]), guide)
+        return _INNER_SPACE.sub("_", guide).replace("\u202f", " ")
+
+    def _bounded(self, guide: str) -> list[str]:
+        if not self._segments or self._tokenizer.version == 1:
+            return split_word_bounds(guide)
+        parts = enumerate(_UNSPACED_RUN.split(guide))
+        return [
+            w for at, part in parts for w in (_segmented if at % 2 else split_word_bounds)(part)
+        ]

@@ -1,0 +1,83 @@
+"""One open file whose format is known, and its sentences."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TypeAlias
+
+from mitags.corpus.sentence import Sentence, malformed
+from mitags.formats import brackets, columns, conll, pipes, plain
+from mitags.formats.layouts import Table
+from mitags.formats.pipes import Burst, Stream, WholeLines
+
+MOST_WORD_CHARACTERS = 10_000
+
+# Takes some lines and, as `first_line`, the number of the first.
+Read: TypeAlias = Callable[..., Iterator[Sentence]]
+
+
+@dataclass(frozen=True)
+class Parser:
+    description: str  # of the format, for the user
+    read: Read
+    whole_lines: WholeLines = len
+
+
+@dataclass
+class Source:
+    name: str
+    stream: Stream
+    head: list[str] = field(repr=False)
+    parser: Parser | None  # None for raw text, until the tokeniser has learned from it
+
+    def bursts(self) -> Iterator[Burst]:
+        assert self.parser
+        for lines, first_line in self.stream.bursts(self.parser.whole_lines):
+            sentences = self.parser.read(lines, first_line=first_line)
+            yield Burst(map(_checked, sentences), self.stream.may_pause)
+
+
+def parser_for(
+    format: str,
+    head: list[str],
+    source: str,
+    gold_column: str = "upos",
+    word_column: int | None = None,
+    tag_column: int | None = None,
+) -> Parser:
+    """For any format but raw text. `head` is the file's first lines."""
+    if format in plain.JOINERS:
+        joiner = plain.JOINERS[format]
+        return Parser(f"word{joiner}TAG", partial(plain.read_joined, source=source, joiner=joiner))
+    if format == "brackets":
+        read = partial(brackets.read_brackets, source=source)
+        return Parser("bracketed trees", read, pipes.to_last_whole_tree)
+    if format == "text":
+        return Parser("text with one sentence a line", partial(plain.read_text, source=source))
+    read = partial(conll.read_conll, source=source, gold_column=gold_column)
+    if format != "columns":
+        return Parser(
+            "CoNLL-U" if format == "conllu" else "CoNLL-X", read, pipes.to_last_blank_line
+        )
+    titles = conll.plus_titles(head)
+    if {"ID", "FORM", gold_column.upper()} <= set(titles) and not (word_column or tag_column):
+
+        def read_plus(lines: Iterable[str], first_line: int) -> Iterator[Sentence]:
+            return read(conll.from_plus(lines, titles, source, first_line), first_line=first_line)
+
+        return Parser("CoNLL-U Plus", read_plus, pipes.to_last_blank_line)
+    layout = Table(head).layout(source, gold_column, word_column, tag_column)
+    read = partial(columns.read_columns, source=source, layout=layout)
+    return Parser(layout.describe(), read, pipes.to_last_blank_line)
+
+
+def _checked(sentence: Sentence) -> Sentence:
+    if len("".join(sentence.words)) <= MOST_WORD_CHARACTERS:  # quicker than measuring each word
+        return sentence
+    if (longest := max(map(len, sentence.words))) > MOST_WORD_CHARACTERS:
+        problem = (
+            f"a word has {longest:,} characters, and the limit is {MOST_WORD_CHARACTERS:,}. "
+            "Remove it, or put spaces between the words."
+        )
+        raise malformed(sentence.source, sentence.line, problem)
+    return sentence
