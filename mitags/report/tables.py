@@ -66,6 +66,7 @@ class Table:
         plot: Its figure, if it has one.
         runs: The single runs behind it, if its cells are means.
         text_columns: How many of the first columns hold words, and are aligned to the left.
+        last_text_columns: How many of the last do.
     """
 
     header: list[str]
@@ -75,6 +76,7 @@ class Table:
     plot: "Plot | None" = None
     runs: "Table | None" = None
     text_columns: int = 1
+    last_text_columns: int = 0
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -106,8 +108,8 @@ class Table:
             return _MARKDOWN_SPECIAL.sub(r"\\\g<0>", text)
 
         header, *rows = self._aligned(escape)
-        rule = ["-" * cell_len(cell) for cell in header]
-        rule[self.text_columns :] = [dashes[1:] + ":" for dashes in rule[self.text_columns :]]
+        ends = ("-" if side == "left" else ":" for side in self._sides())
+        rule = ["-" * (cell_len(cell) - 1) + end for cell, end in zip(header, ends, strict=True)]
         table = "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *rows))
         return table + "".join(f"\n{escape(note)}\n" for note in self.notes)
 
@@ -116,7 +118,7 @@ class Table:
         escapes = str.maketrans(_LATEX)
         cells = self._aligned(lambda text: text.translate(escapes))
         header, *rows = (" & ".join(row) + r" \\" for row in cells)
-        begin = r"\begin{tabular}{" + ("l" * self.text_columns).ljust(len(self.header), "r") + "}"
+        begin = r"\begin{tabular}{" + "".join(side[0] for side in self._sides()) + "}"
         lines = [begin, r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}"]
         return "\n".join([*lines, *(f"% {for_terminal(note)}" for note in self.notes)]) + "\n"
 
@@ -137,10 +139,9 @@ class Table:
 
     def _repr_html_(self) -> str:
         def line(cells: list[Any], element: str) -> str:
-            sides = ["left"] * self.text_columns + ["right"] * len(cells)
             shown = (
                 f'<{element} style="text-align: {side}">{html.escape(self._text(cell))}</{element}>'
-                for cell, side in zip(cells, sides, strict=False)
+                for cell, side in zip(cells, self._sides(), strict=True)
             )
             return f"<tr>{''.join(shown)}</tr>"
 
@@ -148,13 +149,18 @@ class Table:
         notes = "".join(f"<p><small>{html.escape(note)}</small></p>" for note in self.notes)
         return f"<table><thead>{head}</thead><tbody>{body}</tbody></table>{notes}"
 
+    def _sides(self) -> list[str]:
+        numbers = range(self.text_columns, len(self.header) - self.last_text_columns)
+        return ["right" if at in numbers else "left" for at in range(len(self.header))]
+
     def _aligned(self, escape: Callable[[str], str]) -> list[list[str]]:
         rows = [[escape(self._text(cell)) for cell in row] for row in (self.header, *self.rows)]
         widths = [max(3, *map(cell_len, column)) for column in zip(*rows, strict=True)]
+        sides = self._sides()
         for row in rows:
             for at, cell in enumerate(row):
                 gap = " " * (widths[at] - cell_len(cell))
-                row[at] = cell + gap if at < self.text_columns else gap + cell
+                row[at] = cell + gap if sides[at] == "left" else gap + cell
         return rows
 
     def _text(self, cell: object) -> str:
