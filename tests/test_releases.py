@@ -1,0 +1,84 @@
+"""Whatever was written against a release still works. See scripts/record_release.py."""
+
+import json
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+from support import ROOT, python, run
+
+import mitags
+
+NOW = runpy.run_path(ROOT / "scripts" / "record_release.py")
+
+
+@pytest.fixture(params=sorted((ROOT / "tests/fixtures/releases").iterdir()), ids=lambda p: p.name)
+def release(request):
+    return request.param
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+def test_every_flag_takes_what_it_took(release):
+    now = dict(NOW["commands"]())
+    for command, then in json.loads((release / "commands.json").read_text()).items():
+        arguments, flags = now[command]["arguments"], now[command]["flags"]
+        assert not then["flags"].keys() - flags.keys(), command
+        for name, flag in flags.items():
+            old = then["flags"].get(name, flag | {"required": False})
+            assert flag["takes_value"] == old["takes_value"], (command, name)
+            assert flag["repeats"] >= old["repeats"] and flag["required"] <= old["required"]
+            if flag["choices"]:
+                assert old["choices"] and set(flag["choices"]) >= set(old["choices"]), name
+        for (count, is_required), old in zip(arguments, then["arguments"], strict=True):
+            assert count in (old[0], -1) and is_required <= old[1], command
+
+
+def test_every_function_takes_what_it_took(release):
+    now = dict(NOW["callables"]())
+    for name, then in json.loads((release / "callables.json").read_text()).items():
+        assert now[name]["in_order"][: len(then["in_order"])] == then["in_order"], name
+        assert set(now[name]["names"]) >= set(then["names"]), name
+        assert set(now[name]["required"]) <= set(then["required"]), name
+
+
+def test_the_program_of_the_python_page(release, mirror, capsys):
+    exec("\n".join(blocks(release / "python.md", "python")), names := {})
+    assert float(capsys.readouterr().out.split()[0]) > 60
+    assert len(names["trees"][0]) == len(names["tags"][0]) == 3
+    assert "Code=" in names["sentence"].serialize()
+    assert isinstance(names["untrained"], mitags.Inducer)
+
+
+def test_the_plugin_of_the_extending_page(release, write, treebank, monkeypatch):
+    write("plugin/my_tags.py", blocks(release / "extending.md", "python")[0])
+    write("plugin/pyproject.toml", blocks(release / "extending.md", "toml")[0])
+    options = ["--no-deps", "--no-index", "--no-build-isolation", "--target=site"]
+    assert (done := python("-m", "pip", "install", *options, "./plugin")).returncode == 0, done
+    monkeypatch.syspath_prepend(Path("site").resolve())
+    table = run("compare", treebank, "--methods=overlap,length,mmi", "--seeds=1", "--threads=1")
+    scores = re.findall(r"^(?:overlap|length|mmi) +(\d+)\.", table.stdout, re.MULTILINE)
+    assert len(scores) == 3 and min(map(int, scores)) > 25
+    run("baseline", "length", treebank, "--out=run")
+    assert run("tag", "run", treebank).stdout == Path("run/tags.txt").read_text()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "induce --objective=mmi --start=random --epochs=1 --batch-size=500 --learning-rate=0.01",
+        "induce --objective=infonce --epochs=1 --level=type",
+        "induce --objective=mine --start=random --epochs=1",
+        "induce --start=search --restarts=2 --epochs=1 --level=token --min-count=2 --max-types=150",
+        "induce --k=auto --epochs=0 --restarts=2",
+        "induce --preset=best --restarts=1 --epochs=0",
+        "induce --preset=paper --epochs=1",
+        "compare --methods=mmi:epochs=0,mine:start=random:epochs=1,prior --seeds=1 --vary=k=3,4",
+    ],
+)
+def test_the_first_releases_commands(command, treebank):
+    run(*command.split(), treebank, "--out=out", "--threads=1", "--no-report")
+    assert any(Path("out", name).is_file() for name in ("tags.txt", "results.csv"))
