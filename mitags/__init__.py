@@ -10,13 +10,21 @@ from mitags.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from mitags.bottleneck.bottleneck import Bottleneck
+    from mitags.codes.objectives import Objective
     from mitags.corpus.corpus import Corpus
     from mitags.ecosystem import to_conllu, to_nltk
     from mitags.errors import MitagsError
+    from mitags.experiments.bottleneck.annealing import annealing_tree
+    from mitags.experiments.bottleneck.pos import pos_information, treebank_statistics
+    from mitags.experiments.bottleneck.probes import probe, tsne
+    from mitags.experiments.bottleneck.sweep import sweep
+    from mitags.experiments.bottleneck.tradeoff import tradeoff
     from mitags.formats.reading import read_corpus
     from mitags.induction.inducer import Inducer
     from mitags.models.registry import load
     from mitags.models.tagger import Tagger
+    from mitags.report.plots import Plot
+    from mitags.report.tables import Table
     from mitags.runs.scoring import evaluate
     from mitags.teaching.taught import teach
 
@@ -25,13 +33,23 @@ __all__ = [
     "Corpus",
     "Inducer",
     "MitagsError",
+    "Objective",
+    "Plot",
+    "Table",
     "Tagger",
+    "annealing_tree",
     "evaluate",
     "load",
+    "pos_information",
+    "probe",
     "read_corpus",
+    "sweep",
     "teach",
     "to_conllu",
     "to_nltk",
+    "tradeoff",
+    "treebank_statistics",
+    "tsne",
 ]
 
 __getattr__, __dir__ = lazy_exports(
@@ -40,11 +58,21 @@ __getattr__, __dir__ = lazy_exports(
     Corpus="corpus.corpus",
     Inducer="induction.inducer",
     MitagsError="errors",
+    Objective="codes.objectives",
+    Plot="report.plots",
+    Table="report.tables",
     Tagger="models.tagger",
+    annealing_tree="experiments.bottleneck.annealing",
     evaluate="runs.scoring",
     load="models.registry",
+    pos_information="experiments.bottleneck.pos",
+    probe="experiments.bottleneck.probes",
     read_corpus="formats.reading",
+    sweep="experiments.bottleneck.sweep",
     teach="teaching.taught",
     to_conllu="ecosystem",
     to_nltk="ecosystem",
+    tradeoff="experiments.bottleneck.tradeoff",
+    treebank_statistics="experiments.bottleneck.pos",
+    tsne="experiments.bottleneck.probes",
 )

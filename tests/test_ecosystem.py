@@ -51,8 +51,6 @@ def test_a_method_is_an_estimator(name, tiny):
 
 @pytest.mark.parametrize("name", METHODS)
 def test_a_grid_search_over_a_pipeline(name, tiny):
-    if name == "vib":
-        pytest.xfail("scikit-learn cuts a Corpus into lists of words, which have no trees")
     steps = make_pipeline(FunctionTransformer(), untrained(name))
     key = f"{steps.steps[-1][0]}__k"
     split = [(np.arange(20), np.arange(30))]

@@ -259,6 +259,7 @@ def read_corpus(
     """Read files, folders and named data sets as one corpus. `-` is standard input.
 
     Args:
+        paths: Files, folders, or names such as `ud:English-EWT@2.3:train`.
         format: `text`, `conllu`, `conllx`, `columns`, `slash` (word/TAG), `underscore` (word_TAG)
             or `brackets`; `auto` goes by the content.
         encoding: How the files' bytes are decoded.

@@ -96,10 +96,11 @@ class Tagger(ABC):
             write_model(work, saved)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """The settings, as scikit-learn's `clone` asks for them. None is itself an estimator."""
+        """The settings, as scikit-learn's `clone` asks for them."""
         return {setting.name: getattr(self, setting.name) for setting in fields(self)}
 
     def set_params(self, **settings: Any) -> Self:
+        """Change settings, for the next `fit`."""
         for name, value in settings.items():
             check_choice("setting", name, self.get_params())
             setattr(self, name, value)
