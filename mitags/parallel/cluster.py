@@ -6,17 +6,21 @@ import secrets
 import site
 import socket
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from mitags.errors import MitagsError, check_count
+from mitags.tasks import spread_by
 
 _CONNECT_SECONDS = 10
+# A task has one core. Ray tells OpenMP so, but not numba.
+_ONE_THREAD = {"NUMBA_NUM_THREADS": "1"}
 _joined: ContextVar[bool] = ContextVar("joined_ray", default=False)
 
 
@@ -37,15 +41,24 @@ def joined(address: str | None, cores: int | None = None) -> Iterator[None]:
     with _private(cores) if address is None else _existing(address):
         token = _joined.set(True)
         try:
-            yield
+            with spread_by(partial(_as_tasks, cores)):
+                yield
         finally:
             _joined.reset(token)
+
+
+def _as_tasks(
+    cores: int | None, function: Callable[[Any], Any], items: Iterable[Any]
+) -> Iterator[Any]:
+    from mitags.parallel import ray_jobs
+
+    return ray_jobs.results(function, items, cores or ray_jobs.capacity("cpu"))
 
 
 @contextmanager
 def _existing(address: str) -> Iterator[None]:
     _check_reachable(address)  # Ray itself would keep trying for minutes
-    with _connected(address):
+    with _connected(address, runtime_env={"env_vars": _ONE_THREAD}):
         yield
 
 
@@ -80,7 +93,7 @@ def _private(cores: int | None) -> Iterator[None]:
     # Even with reports off, Ray asks the clouds' metadata servers where it is running, unless a
     # cluster file in its home folder says so. It gets a home of its own; jobs keep the user's.
     homes = "HOME", "USERPROFILE"
-    for_jobs = {"env_vars": dict.fromkeys(homes, str(Path.home()))}
+    for_jobs = {"env_vars": _ONE_THREAD | dict.fromkeys(homes, str(Path.home()))}
     with tempfile.TemporaryDirectory() as home, _environment(settings):
         Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
         with _connected(

@@ -1,5 +1,7 @@
 """Independent jobs, on this machine's cores or on the Ray cluster that has been joined."""
 
+import operator
+import os
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -8,8 +10,8 @@ from typing import TypeVar
 from mitags import progress
 from mitags.corpus.corpus import Corpus, build_corpus
 from mitags.corpus.joining import join_corpora
-from mitags.devices import resolve_device
-from mitags.errors import check_count
+from mitags.devices import DEVICES, resolve_device
+from mitags.errors import MitagsError, check_choice, check_count
 from mitags.formats.files import STDIN, PathLike
 from mitags.formats.reading import Reader
 from mitags.parallel import cluster
@@ -18,8 +20,16 @@ Result = TypeVar("Result")
 
 
 def device_for(device: str) -> str:
-    """Where jobs will compute."""
-    return resolve_device(device)
+    """Where jobs will compute. On a cluster a worker decides, since this machine may lack a GPU."""
+    check_choice("device", device, DEVICES)
+    if device == "cpu" or not cluster.is_joined():
+        return resolve_device(device)
+    from mitags.parallel import ray_jobs
+
+    if device == "auto" and not ray_jobs.has_gpu():
+        return "cpu"
+    (found,) = ray_jobs.results(resolve_device, [device], workers(1, "cuda"), "cuda")
+    return found
 
 
 def workers(threads: int | None, device: str) -> int:
@@ -45,7 +55,8 @@ def in_parallel(
     if cluster.is_joined():
         from mitags.parallel import ray_jobs
 
-        results = ray_jobs.results(jobs, processes, device, [folder] * len(jobs))
+        call = partial(_call_in, Path.cwd(), folder)
+        results = ray_jobs.results(call, jobs, processes, device, streamed=False)
     else:
         at_once = max(1, min(processes, len(jobs)))
         pool = joblib.Parallel(at_once, return_as="generator", batch_size=1)
@@ -62,10 +73,21 @@ def read_files(reader: Reader, paths: Sequence[PathLike], threads: int | None = 
     from mitags.parallel import ray_jobs
 
     reader = reader.for_parts(files)
-    jobs = [partial(_read, reader, [file]) for file in files]
-    parts = ray_jobs.results(jobs, workers(threads, "cpu"), "cpu", files)
+    jobs = (partial(_call_in, Path.cwd(), file, partial(_read, reader, [file])) for file in files)
+    parts = ray_jobs.results(operator.call, jobs, workers(threads, "cpu"))
     return join_corpora(progress.track(parts, "Files", len(files)))
 
 
 def _read(reader: Reader, files: Sequence[PathLike]) -> Corpus:
     return build_corpus(reader.sentences(files))
+
+
+def _call_in(folder: Path, needed: PathLike, job: Callable[[], Result]) -> Result:
+    """On a worker: do the job in the driver's working folder."""
+    for path in (folder, folder / needed):
+        if not path.exists():
+            raise MitagsError(
+                f"A Ray worker cannot see {path}. Put it on a disk that every machine has."
+            )
+    os.chdir(folder)
+    return job()

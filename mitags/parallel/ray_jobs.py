@@ -1,94 +1,189 @@
-"""Jobs on the cluster that this process has joined, through joblib's Ray backend."""
+"""Calls as remote tasks, on the Ray cluster that this process has joined."""
 
 import logging
-import os
 import pickle
-from collections.abc import Callable, Iterator, Sequence
+import sys
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
 from logging.handlers import BufferingHandler
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
-import joblib
 import ray
-from ray.util.joblib.ray_backend import RayBackend
+from ray import cloudpickle, exceptions
 
 from mitags.errors import MitagsError
-from mitags.formats.files import PathLike
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
+_Message: TypeAlias = tuple[str, int, str]  # a logger's name, a level, and the text
 
 MOST_ATTEMPTS = 3
-_MOST_WARNINGS = 1000
+# While no task can start: how soon to say so, and when to give up.
+PATIENT_SECONDS, MOST_IDLE_SECONDS = 20, 1800
+_RESOURCES = {"cpu": "CPU", "cuda": "GPU"}
+_DEATHS = (
+    exceptions.WorkerCrashedError,
+    exceptions.OutOfMemoryError,
+    exceptions.NodeDiedError,
+    exceptions.LocalRayletDiedError,
+    exceptions.ObjectLostError,
+)
 
 logger = logging.getLogger(__name__)
 
 
-class _StreamingBackend(RayBackend):
-    """Hands over each result as it comes, for progress bars and flat memory."""
-
-    supports_return_generator = True
+def has_gpu() -> bool:
+    return "GPU" in ray.cluster_resources()
 
 
 def capacity(device: str) -> int:
-    """How many jobs the cluster's living machines can run at once."""
-    resource = "GPU" if device == "cuda" else "CPU"
+    """How many tasks the cluster's living machines can run at once."""
+    resource = _RESOURCES[device]
     if not (count := int(ray.cluster_resources().get(resource, 0))):
         raise MitagsError(f"The Ray cluster has no {resource}. Add one, or use `backend='local'`.")
     return count
 
 
 def results(
-    jobs: Sequence[Callable[[], Result]], most_workers: int, device: str, shared: Sequence[PathLike]
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    at_once: int,
+    device: str = "cpu",
+    *,
+    streamed: bool = True,
 ) -> Iterator[Result]:
-    """In order. A job may run more than once, and job `i` needs to see the path `shared[i]`.
+    """`map`, with each call as a task. A call whose worker dies is made again.
 
-    A death starts a new pool on the machines that are left. Ray could restart the one worker, but
-    would wait for ever if its machine were gone.
+    If `streamed`, few results wait in memory for an earlier one, so a slow call holds up the rest.
     """
-    done = attempts = 0
-    while done < len(jobs):
-        needs = {"num_cpus": 1, "num_gpus": int(device == "cuda")}
-        backend = _StreamingBackend(ray_remote_args=needs)
-        workers = min(most_workers, capacity(device), len(jobs) - done)
-        pool = joblib.Parallel(workers, backend, return_as="generator", batch_size=1)
-        # Ray's own transport would make the arrays read-only.
-        calls = (
-            joblib.delayed(_work)(ray.cloudpickle.dumps(job), Path.cwd(), path)
-            for job, path in zip(jobs[done:], shared[done:], strict=True)
-        )
-        try:
-            for result, warnings in pool(calls):
-                for warning in warnings:
-                    logger.warning("%s", warning)
-                done, attempts = done + 1, 0
-                yield result
-        except (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError):
-            if (attempts := attempts + 1) == MOST_ATTEMPTS:
-                raise MitagsError(
-                    f"Ray's workers died {attempts} times in a row, perhaps for lack of memory. "
-                    "Lower `threads`, and repeat the command."
-                ) from None
-            logger.warning("A Ray worker died. The unfinished jobs start again.")
-        except ray.exceptions.RayError as error:
-            raise MitagsError(
-                f"Ray could not run a job: {str(error).strip().splitlines()[-1]} "
-                "Check that every machine has this version of mitags."
-            ) from None
-
-
-def _work(job: bytes, folder: Path, shared: PathLike) -> tuple[Any, list[str]]:
-    """The job's result, and the warnings that it logged."""
-    for path in (folder, folder / shared):
-        if not path.exists():
-            raise MitagsError(
-                f"A Ray worker cannot see {path}. Put it on a disk that every machine has."
-            )
-    os.chdir(folder)
-    log, handler = logging.getLogger("mitags"), BufferingHandler(_MOST_WARNINGS)
-    propagates, log.propagate = log.propagate, False  # joblib runs a lone job in this process
-    log.addHandler(handler)
+    tasks, items = _Tasks(function, device), iter(items)
+    calls: deque[_Call] = deque()
+    most_calls = 2 * at_once if streamed else sys.maxsize
     try:
-        return pickle.loads(job)(), [record.getMessage() for record in handler.buffer]
+        while True:
+            for item in islice(items, min(at_once - len(tasks), most_calls - len(calls))):
+                calls.append(_Call(cloudpickle.dumps(item)))
+                tasks.submit(calls[-1])
+            if not calls:
+                return
+            if calls[0].outcome is None:
+                tasks.wait()
+            else:
+                yield _unpacked(calls[0].outcome)
+                calls.popleft()
     finally:
-        log.removeHandler(handler)
-        log.propagate = propagates
+        tasks.cancel()
+
+
+@dataclass
+class _Call:
+    """Its item and outcome are pickled here, since Ray's own transport makes arrays read-only."""
+
+    item: bytes
+    attempts: int = 0
+    running: bool = False
+    outcome: bytes | None = None
+
+
+class _Tasks:
+    """The unfinished calls of one function. Each takes a core, or a GPU, only while it runs."""
+
+    def __init__(self, function: Callable[[Any], Any], device: str) -> None:
+        self._function, self._device = ray.put(cloudpickle.dumps(function)), device
+        self._calls: dict[ray.ObjectRefGenerator, _Call] = {}
+
+    def __len__(self) -> int:
+        return len(self._calls)
+
+    def submit(self, call: _Call) -> None:
+        call.attempts, call.running = call.attempts + 1, False
+        remote = _work.options(num_cpus=1, num_gpus=int(self._device == "cuda"))
+        self._calls[remote.remote(self._function, call.item, logger.getEffectiveLevel())] = call
+
+    def wait(self) -> None:
+        """Until a task starts, ends or dies."""
+        task = self._next_with_news()
+        call = self._calls.pop(task)
+        try:
+            call.outcome = ray.get(next(task))
+        except _DEATHS:
+            if call.attempts == MOST_ATTEMPTS:
+                raise MitagsError(
+                    f"Ray's workers died {call.attempts} times on one job, perhaps for lack of "
+                    "memory. Lower `threads`, and repeat the command."
+                ) from None
+            logger.warning("A Ray worker died. Its job starts again.")
+            self.submit(call)
+        except exceptions.RayError as error:
+            raise _explained(error) from None
+        else:
+            if call.outcome is None:
+                call.running, self._calls[task] = True, call
+
+    def cancel(self) -> None:
+        if ray.is_initialized():
+            for task in self._calls:
+                ray.cancel(task)
+
+    def _next_with_news(self) -> ray.ObjectRefGenerator:
+        since, told, resource = time.monotonic(), False, _RESOURCES[self._device]
+        while not (ready := ray.wait(list(self._calls), timeout=PATIENT_SECONDS)[0]):
+            if any(call.running for call in self._calls.values()):
+                continue
+            capacity(self._device)  # the last machine that could run them may have gone
+            if time.monotonic() - since > MOST_IDLE_SECONDS:
+                raise MitagsError(
+                    f"The Ray cluster has had no free {resource} for {MOST_IDLE_SECONDS // 60} "
+                    "minutes. Repeat the command later, or use `backend='local'`."
+                )
+            if not told and ray.available_resources().get(resource, 0) < 1:
+                logger.warning("The Ray cluster is busy. Waiting for a free %s.", resource)
+                told = True
+        return ready[0]
+
+
+def _explained(error: exceptions.RayError) -> BaseException:
+    """A call's own error is raised as it would be on this machine."""
+    cause = error.cause if isinstance(error, exceptions.RayTaskError) else None
+    if cause and not isinstance(cause, ImportError | exceptions.RayError):
+        cause.add_note(f"On a Ray worker: {error}")
+        return cause
+    return MitagsError(
+        f"Ray could not run a job: {str(error).strip().splitlines()[-1]} "
+        "Check that every machine has this version of mitags."
+    )
+
+
+def _unpacked(outcome: bytes) -> Any:
+    result, messages = pickle.loads(outcome)
+    for name, level, text in messages:
+        logging.getLogger(name).log(level, "%s", text)
+    return result
+
+
+# The driver makes the retries, so that it can report them. Ray's own have no limit when memory
+# runs out.
+@ray.remote(max_retries=0)
+def _work(function: bytes, item: bytes, log_level: int) -> Iterator[bytes | None]:
+    """None, to say that it has started, and then the result with what the call logged."""
+    yield None
+    yield cloudpickle.dumps(_logged_call(function, item, log_level))
+
+
+def _logged_call(function: bytes, item: bytes, log_level: int) -> tuple[Any, list[_Message]]:
+    handler = BufferingHandler(sys.maxsize)
+    logging.getLogger("mitags").setLevel(log_level)
+    logging.getLogger().addHandler(handler)
+    try:
+        result = _unpickled(function)(pickle.loads(item))
+    finally:
+        logging.getLogger().removeHandler(handler)
+    return result, [(record.name, record.levelno, record.getMessage()) for record in handler.buffer]
+
+
+# A worker keeps its latest function, and so loads a model or its encoder once for all its calls.
+_unpickled = lru_cache(maxsize=1)(pickle.loads)
