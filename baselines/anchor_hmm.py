@@ -10,7 +10,7 @@ from scipy.sparse.linalg import norm, svds
 
 from mitags.codes.loop import reproducibly
 from mitags.corpus.corpus import Corpus
-from mitags.corpus.counting import pair_counts
+from mitags.corpus.counting import neighbour_counts, pair_counts
 from mitags.features.spelling import spell
 from mitags.models.model import Model, Training
 from mitags.models.tagger import Tagger
@@ -56,11 +56,8 @@ class AnchorHMM(Tagger):
 def word_points(corpus: Corpus, k: int) -> np.ndarray:
     """[word, k] unit vectors: the left singular vectors of the scaled context counts."""
     types = len(corpus.vocabulary)
-    sides = (corpus.neighbours(corpus.ids, side, types) for side in (-1, 1))
-    context = sparse.hstack(
-        [pair_counts([(corpus.ids, side)], (types, types + 1)) for side in sides],
-        dtype=float,  # the squares in its norm would overflow int32
-    )
+    bigrams = neighbour_counts(corpus, 1).astype(float)  # the squares in a norm overflow int32
+    context = sparse.hstack([bigrams.T.tocsr()[:-1], bigrams[:-1]])
     values = (spell(corpus.vocabulary, feature) for feature in SPELLING)
     spelling = sparse.hstack(
         [pair_counts([(np.arange(types), ids)], (types, len(names))) for ids, names in values]
@@ -109,20 +106,13 @@ def convex_mixes(points: np.ndarray, anchors: np.ndarray) -> np.ndarray:
 
 def _parameters(corpus: Corpus, mixes: np.ndarray, device: str) -> tuple[torch.Tensor, Chain]:
     """Bayes' rule for the emissions, and one EM step from uniform for the transitions."""
-    types, counts = len(mixes), corpus.counts
+    counts, bigrams = corpus.counts, neighbour_counts(corpus, 1)
     emitted = mixes * counts[:, None]
     emissions = emitted / emitted.sum(0).clip(min=1e-30)
     overall = counts @ emissions
-    following = corpus.neighbours(corpus.ids, 1, types)
-    bigrams = pair_counts([(corpus.ids, following)], (types, types + 1))
     # With uniform transitions, the two states of a bigram are independent given its words.
     first, second = (t / t.sum(1, keepdims=True) for t in (emissions * overall, emissions))
-    openers = corpus.ids[corpus.neighbours(corpus.ids, -1, types) == types]
-    tables = (
-        emitted,
-        emissions[openers].sum(0),
-        first.T @ (bigrams[:, :-1] @ second),
-        first[corpus.ids[following == types]].sum(0),
-    )
+    openers, closers = bigrams[-1:, :-1].toarray()[0], bigrams[:-1, -1:].toarray()[:, 0]
+    tables = emitted, openers @ emissions, first.T @ (bigrams[:-1, :-1] @ second), closers @ first
     tensors = [torch.as_tensor(table, device=device) for table in tables]
     return normalised(tensors[0], Chain(*tensors[1:]))

@@ -9,6 +9,7 @@ import torch
 from scipy.special import log_softmax
 from torch import Tensor
 
+from mitags.corpus.batches import sentence_groups
 from mitags.corpus.corpus import Corpus
 from mitags.corpus.vocabulary import Vocabulary
 from mitags.devices import resolve_device
@@ -20,10 +21,15 @@ from mitags.structures.chains import Chain, Lattice, forward_backward, viterbi
 
 # Viterbi holds [sentence, state, state] at once.
 _MOST_CELLS = 40_000_000
+# Larger batches gain a CPU no speed.
+_MOST_CPU_TOKENS = 2**15
 
 
-def batch_tokens(k: int) -> int:
-    return max(1, min(_MOST_CELLS // (4 * k), _MOST_CELLS * 4 // k**2))
+def batches_for(corpus: Corpus, chain: Chain) -> list[np.ndarray]:
+    """Groups of sentences. A lattice is made of each only when it is wanted, to save memory."""
+    k = len(chain.start)
+    tokens = max(1, min(_MOST_CELLS // (4 * k), _MOST_CELLS * 4 // k**2))
+    return sentence_groups(corpus, tokens if chain.start.is_cuda else min(tokens, _MOST_CPU_TOKENS))
 
 
 def likelihood_record(nats: list[float]) -> Training:
@@ -97,6 +103,8 @@ class ChainModel(Model):
         return lambda lattice: table[lattice.take(corpus.ids, device)]
 
     def _scored(self, corpus: Corpus) -> Iterator[tuple[Lattice, Tensor]]:
-        lattices = Lattice.batches(corpus, batch_tokens(len(self.chain.start)))
-        if lattices:
-            yield from zip(lattices, map(self.scorer(corpus), lattices), strict=True)
+        if batches := batches_for(corpus, self.chain):
+            score = self.scorer(corpus)
+            for sentences in batches:
+                lattice = Lattice.of(corpus, sentences)
+                yield lattice, score(lattice)

@@ -54,19 +54,23 @@ class SpellingEncoder(CRFEncoder):
         return cls(features, k)
 
     def open(self, corpus: Corpus) -> Scorer:
-        size, rows = len(self._features) + 2, {}
+        size, by_word = len(self._features) + 2, {}
         for name in self.OWN:
             values = (f"{name} {FEATURES[name](word)}" for word in corpus.vocabulary)
-            rows[name] = (self._features.find(values) + 1).astype(np.int32)[corpus.ids]
-        around = [
-            corpus.neighbours(rows[name], side, size - 1) + table * size
-            for table, side in ((1, -1), (2, 1))
-            for name in self.AROUND
-        ]
-        features = np.stack([*rows.values(), *around], axis=1)
-        return lambda lattice: nn.functional.embedding_bag(
-            lattice.take(features, self.scores.device), self.scores, mode="sum"
-        )
+            by_word[name] = (self._features.find(values) + 1).astype(np.int32)
+
+        def score(lattice: Lattice) -> Tensor:
+            text, lattice = lattice.alone(corpus)
+            own = {name: rows[text.ids] for name, rows in by_word.items()}
+            around = [
+                text.neighbours(own[name], side, size - 1) + table * size
+                for table, side in ((1, -1), (2, 1))
+                for name in self.AROUND
+            ]
+            features = lattice.take(np.stack([*own.values(), *around], axis=1), self.scores.device)
+            return nn.functional.embedding_bag(features, self.scores, mode="sum")
+
+        return score
 
     def description(self) -> State:
         return {"features": self._features.words}
@@ -90,13 +94,17 @@ class VectorEncoder(CRFEncoder):
         )
 
     def open(self, corpus: Corpus) -> Scorer:
-        by_layer = self._source.tokens(corpus).reshape(
-            len(corpus.ids), len(self._source.layers), -1
-        )
-        vectors = by_layer.mean(1, dtype=np.float32)
-        vectors -= corpus.neighbours(vectors, -1, 0)
-        device = next(self.parameters()).device
-        return lambda lattice: self.layers(lattice.take(vectors, device))
+        self._source.encode(corpus)
+        device, layers = next(self.parameters()).device, len(self._source.layers)
+
+        def score(lattice: Lattice) -> Tensor:
+            text, lattice = lattice.alone(corpus)
+            by_layer = self._source.tokens(text).reshape(len(text.ids), layers, -1)
+            vectors = by_layer.mean(1, dtype=np.float32)
+            vectors -= text.neighbours(vectors, -1, 0)
+            return self.layers(lattice.take(vectors, device))
+
+        return score
 
     def description(self) -> State:
         return spacing_state(self._source.spaced)

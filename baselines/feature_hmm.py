@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from mitags import progress
 from mitags.codes.encoders import side_by_side
 from mitags.codes.loop import Terms, TrainingLoop, adam, load_weights, reproducibly, weights_of
+from mitags.corpus.batches import sentence_groups
 from mitags.corpus.corpus import Corpus
 from mitags.errors import check_count
 from mitags.features.spelling import shape, spell
@@ -61,11 +62,12 @@ class Emissions(nn.Module):
         weights = torch.randn(int(features.max()) + 1, k)
         weights[-flags:] = 1
         self.weights = nn.Parameter(weights)
-        self._token_bundles = self.bundle_of[corpus.ids]
+        self._ids = corpus.ids
 
     def forward(self, lattice: Lattice) -> Tensor:
         """[row, state]"""
-        rows = lattice.take(self._token_bundles, self.weights.device)
+        bundles = self.bundle_of[self._ids[lattice.tokens]]
+        rows = torch.as_tensor(bundles, device=self.weights.device)
         return nn.functional.embedding(rows, self._by_bundle())
 
     def by_word(self) -> Tensor:
@@ -109,8 +111,8 @@ def ascend(
 
     loop = TrainingLoop(step, optimizer, CLIP, replay=False)  # no two lattices have one shape
     for _ in progress.track(range(epochs), description):
-        batches = Lattice.batches(corpus, BATCH_TOKENS, rng)
-        loss = loop.epoch(zip(batches))["loss"]
+        batches = sentence_groups(corpus, BATCH_TOKENS, rng)
+        loss = loop.epoch((Lattice.of(corpus, sentences),) for sentences in batches)["loss"]
         nats.append(-loss * len(batches) / len(corpus.ids))
         if nats[-1] == max(nats):
             best = weights_of(modules)

@@ -19,7 +19,7 @@ from mitags.models.tagger import Tagger
 from mitags.storage.state import State
 from mitags.structures.chains import Chain, Lattice, forward_backward
 
-from .chain_model import ChainModel, batch_tokens, likelihood_record
+from .chain_model import ChainModel, batches_for, likelihood_record
 
 logger = logging.getLogger(__name__)
 
@@ -27,6 +27,7 @@ logger = logging.getLogger(__name__)
 # cross a plateau, so they are not tested.
 _CONVERGED, _PLATEAU = 5e-5, 100
 _ROUNDING = 1e-9
+_MOST_RECORDED_TOKENS = 10_000_000
 # So that a state in which nothing was counted is uniform, not undefined.
 _LEAST_COUNT = 1e-30
 
@@ -48,8 +49,14 @@ def baum_welch(
     corpus: Corpus, emissions: Tensor, chain: Chain
 ) -> Iterator[tuple[float, Tensor, Chain]]:
     """Without end: the log-likelihood per token, and the parameters that improve on it."""
-    lattices = Lattice.batches(corpus, batch_tokens(len(chain.start)))
-    batches = [(lattice, lattice.take(corpus.ids, emissions.device).long()) for lattice in lattices]
+    device, groups = emissions.device, batches_for(corpus, chain)
+
+    def batches() -> Iterator[tuple[Lattice, Tensor]]:
+        lattices = (Lattice.of(corpus, sentences) for sentences in groups)
+        return ((lattice, lattice.take(corpus.ids, device).long()) for lattice in lattices)
+
+    # A recorded iteration needs its words to be on the GPU already.
+    held = list(batches()) if emissions.is_cuda and len(corpus.ids) <= _MOST_RECORDED_TOKENS else []
     total = emissions.new_zeros(())
     emitted, counts = torch.zeros_like(emissions), Chain(*map(torch.zeros_like, chain))
 
@@ -57,7 +64,7 @@ def baum_welch(
         sums = total, *counts
         for tensor in (emitted, *sums):
             tensor.zero_()
-        for lattice, words in batches:
+        for lattice, words in held or batches():
             posterior = forward_backward(lattice, emissions.index_select(0, words), Chain(*chain))
             emitted.index_add_(0, words, posterior.states)
             for tensor, part in zip(
@@ -65,7 +72,7 @@ def baum_welch(
             ):
                 tensor += part
 
-    expectation = replayed(expect, emissions.device)
+    expectation = replayed(expect, device) if held else expect
     while True:
         expectation(emissions, *chain)
         emissions, chain = normalised(emitted, counts)

@@ -1,4 +1,4 @@
-"""Batches of sentences of one length, which need no padding."""
+"""Batches of sentences of one length, which need no padding, or of like lengths."""
 
 import numpy as np
 
@@ -19,3 +19,18 @@ def sentence_batches(
         parts = np.array_split(rng.permutation(starts) if rng else starts, -(-len(starts) // size))
         batches += [part[:, None] + np.arange(length) for part in parts]
     return [batches[at] for at in rng.permutation(len(batches))] if rng else batches
+
+
+def sentence_groups(
+    corpus: Corpus, tokens: int, rng: np.random.Generator | None = None
+) -> list[np.ndarray]:
+    """Numbers of sentences of like length, about `tokens` a group. An `rng` shuffles them."""
+    lengths = corpus.lengths
+    order = np.argsort(lengths * (rng.uniform(1, 1.5, len(lengths)) if rng else 1))
+    order = order[lengths[order] > 0]
+    if not len(order):
+        return []
+    count = -(-len(corpus.ids) // tokens)
+    group_of = (np.cumsum(lengths[order]) - 1) * count // len(corpus.ids)
+    groups = np.split(order, np.flatnonzero(np.diff(group_of)) + 1)
+    return [groups[at] for at in rng.permutation(len(groups))] if rng else groups

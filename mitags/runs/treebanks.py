@@ -2,12 +2,8 @@
 
 import io
 import os
-import pickle
-import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import compress
 from typing import Self, TypeAlias
 
@@ -16,6 +12,7 @@ import numpy as np
 from mitags.corpus.corpus import Corpus, Labels, Trees
 from mitags.corpus.sentence import NO_VALUE, Sentence
 from mitags.corpus.splits import held_out, required_trees, within_length
+from mitags.corpus.spool import Spool
 from mitags.errors import MitagsError
 from mitags.formats import demo
 from mitags.formats.conll import DEPREL, HEAD, UPOS
@@ -25,8 +22,7 @@ from mitags.formats.treebanks import build_treebank
 from mitags.formats.writing import edit_conllu
 
 Treebank: TypeAlias = Corpus | PathLike | Sequence[PathLike]
-# Gives the same sentences each time it is called.
-_Source: TypeAlias = Callable[[], Iterable[Sentence]]
+_Sentences: TypeAlias = list[Sentence] | Spool[Sentence]
 
 
 @dataclass(frozen=True)
@@ -59,32 +55,32 @@ class Splits:
         own = test or dev
         name = _name(own) if own else f"sentences held out of {_name(train)}"
         held, scored = (list(sentences_of(part, reader)) if part else [] for part in (dev, test))
-        with _spooled(sentences_of(train, reader)) as (count, training):
-            if not held:
-                is_held = held_out(count)
-                held = list(compress(training(), is_held))
-                training = partial(_chosen, training, ~is_held)
-            return cls._cut(training, held, scored, name, max_length)
+        training = Spool(sentences_of(train, reader))  # a pipe can be read only once
+        if not held:
+            is_held = held_out(len(training))
+            held = list(compress(training, is_held))
+            training = Spool(compress(training, ~is_held))
+        return cls._cut(training, held, scored, name, max_length)
 
     @classmethod
     def demo(cls, max_length: int | None) -> Self:
         train, dev, test = (list(demo.demo_sentences(split)) for split in demo.SPLITS)
-        return cls._cut(lambda: train, dev, test, f"the test set of {demo.NAME}", max_length)
+        return cls._cut(train, dev, test, f"the test set of {demo.NAME}", max_length)
 
     @classmethod
     def _cut(
         cls,
-        train: _Source,
+        train: _Sentences,
         dev: list[Sentence],
         test: list[Sentence],
         name: str,
         max_length: int | None,
     ) -> Self:
-        def short(source: _Source) -> Iterator[Sentence]:
-            return _chosen(source, within_length(build_treebank(source()), max_length))
+        def short(sentences: _Sentences) -> Iterator[Sentence]:
+            return compress(sentences, within_length(build_treebank(sentences), max_length))
 
-        corpora = build_treebank(short(train)), build_treebank(short(lambda: dev))
-        return cls(*corpora, list(short(lambda: test or dev)), name, bool(test))
+        corpora = build_treebank(short(train)), build_treebank(short(dev))
+        return cls(*corpora, list(short(test or dev)), name, bool(test))
 
 
 def sentences_of(text: Treebank, reader: Reader | None = None) -> Iterator[Sentence]:
@@ -125,23 +121,3 @@ def _paths(text: PathLike | Sequence[PathLike]) -> Sequence[PathLike]:
 
 def _name(text: Treebank) -> str:
     return f"{len(text):,} given sentences" if isinstance(text, Corpus) else describe(_paths(text))
-
-
-def _chosen(source: _Source, wanted: np.ndarray) -> Iterator[Sentence]:
-    return compress(source(), wanted)
-
-
-@contextmanager
-def _spooled(sentences: Iterable[Sentence]) -> Iterator[tuple[int, _Source]]:
-    """How many there are, and a way to go through them again with no pipe and little memory."""
-    with tempfile.TemporaryFile() as file:
-        count = 0
-        for sentence in sentences:
-            pickle.dump(sentence, file)
-            count += 1
-
-        def again() -> Iterator[Sentence]:
-            file.seek(0)
-            return (pickle.load(file) for _ in range(count))
-
-        yield count, again

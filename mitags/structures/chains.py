@@ -1,6 +1,6 @@
 """Forward-backward and Viterbi for first-order chains, over many sentences at once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -22,21 +22,18 @@ class Lattice:
 
     @classmethod
     def of(cls, corpus: Corpus, sentences: np.ndarray | slice = slice(None)) -> Self:
-        starts, lengths = corpus.offsets[:-1][sentences], corpus.lengths[sentences]
+        starts = corpus.offsets[:-1][sentences]
+        lengths = corpus.offsets[1:][sentences] - starts
         starts = starts[np.argsort(-lengths, kind="stable")]
         widths = np.cumsum(np.bincount(lengths)[::-1])[::-1][1:].tolist()
         return cls(np.concatenate([starts[:width] + at for at, width in enumerate(widths)]), widths)
 
-    @classmethod
-    def batches(cls, corpus: Corpus, tokens: int, rng: Any = None) -> list[Self]:
-        """About `tokens` each, in sentences of like length. An `rng` shuffles them."""
-        lengths = corpus.lengths
-        order = np.argsort(lengths * (rng.uniform(1, 1.5, len(lengths)) if rng else 1))
-        order = order[lengths[order] > 0]
-        count = -(-len(corpus.ids) // tokens)
-        batch = (np.cumsum(lengths[order]) - 1) * count // max(1, len(corpus.ids))
-        names = rng.permutation(np.unique(batch)) if rng else np.unique(batch)
-        return [cls.of(corpus, order[batch == name]) for name in names]
+    def alone(self, corpus: Corpus) -> tuple[Corpus, Self]:
+        """Its sentences as a corpus of their own, and the same rows over that corpus."""
+        rows = np.argsort(self.tokens)
+        offsets = np.append(np.flatnonzero(rows < self.widths[0]), len(rows))
+        text = Corpus(corpus.ids[self.tokens[rows]], offsets, corpus.vocabulary)
+        return text, replace(self, tokens=np.argsort(rows))
 
     def take(self, values: np.ndarray, device: Any) -> Tensor:
         """Per-token values in the lattice's order."""
