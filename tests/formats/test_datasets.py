@@ -1,6 +1,7 @@
 import pytest
 
 from mitags import MitagsError, read_corpus
+from mitags.formats import datasets
 
 
 def test_a_treebank_downloads_once_and_shows_its_licence(mirror, caplog):
@@ -9,6 +10,18 @@ def test_a_treebank_downloads_once_and_shows_its_licence(mirror, caplog):
     assert len(read_corpus("ud:English-EWT@2.3:dev")) == 200
     assert len(requests) == 1
     assert "CC BY-SA 4.0" in caplog.text
+
+
+def test_two_first_downloads_at_once(mirror, monkeypatch):
+    provider = datasets._PROVIDERS["nltk"]
+
+    def overtaken(title, scratch):
+        monkeypatch.setitem(datasets._PROVIDERS, "nltk", provider)
+        read_corpus("nltk:treebank")
+        return provider(title, scratch)
+
+    monkeypatch.setitem(datasets._PROVIDERS, "nltk", overtaken)
+    assert list(read_corpus("nltk:treebank")) == [["Dogs", "bark"]]
 
 
 def test_nltks_corpora(mirror):
