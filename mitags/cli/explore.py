@@ -54,7 +54,7 @@ def label(
 
     options.check_out_file(out, force)
     tagger, corpus = load(run, device=device), build_corpus(reader.sentences(gold))
-    naming = Naming.learn(tagger.fingerprint_, corpus, tagger.tag(corpus).codes)
+    naming = Naming.learn(tagger.fingerprint_, tagger.respelled(corpus), tagger.tag(corpus).codes)
     write([naming.text()], out)
     click.echo(
         f"Named {len(naming.codes)} of the {tagger.k} codes, and {len(naming.words)} words "

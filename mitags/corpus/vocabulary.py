@@ -18,6 +18,9 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self.words)
 
+    def __contains__(self, word: str) -> bool:
+        return word in self._rows
+
     def find(self, words: Iterable[str]) -> np.ndarray:
         """Each word's row, or −1 if it is unknown."""
         return np.fromiter(map(self._rows.get, words, repeat(-1)), np.intp)

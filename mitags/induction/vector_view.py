@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from mitags.corpus.corpus import Corpus
+from mitags.corpus.vocabulary import Vocabulary
 from mitags.models.lexicon import Lexicon, softmax
 from mitags.models.model import Model, Tagging
 from mitags.storage.state import State, nest, part
@@ -102,6 +103,9 @@ class VectorModel(Model):
             return super().tag(corpus)
         taggings = map(Tagging.likeliest, self._chunks(corpus))
         return Tagging(*map(np.concatenate, zip(*taggings, strict=True)))
+
+    def known_words(self) -> Vocabulary:
+        return self.text.vocabulary
 
     def state(self) -> State:
         return self.text.state() | nest("vectors", vars(self.scores)) | spacing_state(self.spaced)

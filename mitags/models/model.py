@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mitags.corpus.corpus import Corpus
+from mitags.corpus.vocabulary import Vocabulary
 from mitags.storage.state import State
 
 
@@ -38,6 +39,10 @@ class Model(ABC):
     def vectors(self, corpus: Corpus) -> np.ndarray:
         """[token, size]: what stands for each token in an analysis or an export."""
         return self.probabilities(corpus)
+
+    def known_words(self) -> Vocabulary:
+        """The words that it looks up by their spelling, if it does so."""
+        return getattr(self, "vocabulary", Vocabulary([]))
 
     def tree(self) -> list[str] | None:
         """Each code's path of 0s and 1s, where the codes are the leaves of a tree."""

@@ -11,7 +11,9 @@ from mitags.corpus.corpus import Corpus, Text, as_corpus
 from mitags.corpus.tokenizer import Tokenizer
 from mitags.devices import DEVICES, resolve_device
 from mitags.errors import MitagsError, NotTrainedError, check_choice, check_count
+from mitags.features.lookalikes import Respelling
 from mitags.formats.files import PathLike
+from mitags.formats.treebanks import check_forms
 from mitags.metrics.sequence import held_out_information
 from mitags.models.model import Model, Tagging, Training
 from mitags.models.naming import Naming
@@ -73,7 +75,7 @@ class Tagger(ABC):
     def predict_proba(self, sentences: Text) -> list[np.ndarray]:
         """One [word, code] array of probabilities per sentence."""
         corpus = as_corpus(sentences)
-        return corpus.split(self.model_.probabilities(corpus))
+        return corpus.split(self.model_.probabilities(self.respelled(corpus)))
 
     def score(self, sentences: Text, y: object = None) -> float:
         """The bits that a code saves in predicting the next one, in these sentences.
@@ -117,7 +119,9 @@ class Tagger(ABC):
 
     def __getstate__(self) -> dict[str, Any]:
         """A model is pickled as it is saved, without what it has opened or put on a device."""
-        return vars(self) | ({"_model": self._model.state()} if hasattr(self, "_model") else {})
+        if not hasattr(self, "_model"):
+            return vars(self)
+        return vars(self) | {"_model": self._model.state(), "_respelling": None}
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         vars(self).update(attributes)
@@ -134,6 +138,7 @@ class Tagger(ABC):
 
     def _resolve(self, corpus: Corpus) -> dict[str, Any]:
         """Check the settings, and give a value to those that were left open."""
+        check_forms(corpus)
         k, origin = self.k, ""
         if k is None and corpus.gold:
             k, origin = len(corpus.gold.names), ", the number of gold tags"
@@ -182,6 +187,7 @@ class Tagger(ABC):
         self._model, self.training_ = model, training
         self.tokenizer_ = None
         self._saved_fingerprint: str | None = None
+        self._respelling: Respelling | None = None
 
     @property
     def _k(self) -> int:
@@ -212,7 +218,14 @@ class Tagger(ABC):
     def tag(self, corpus: Corpus) -> Tagging:
         """Every token's code and confidence, as flat arrays."""
         with progress.shown(self.verbose):
-            return self.model_.tag(corpus)
+            return self.model_.tag(self.respelled(corpus))
+
+    def respelled(self, corpus: Corpus) -> Corpus:
+        """The corpus as the model reads it, with its own text's apostrophes and the like."""
+        self._check_trained()
+        if self._respelling is None:
+            self._respelling = Respelling(self._model.known_words(), self.tokenizer_ is not None)
+        return self._respelling.apply(corpus)
 
     @property
     def fingerprint_(self) -> str:

@@ -49,7 +49,8 @@ def of_model(
     tags = None
     if len(tagger.classes_) or trees is None:
         codes = tagger.tag(words).codes
-        tags = Labels(*number_values(naming.apply(words, codes))) if naming else as_labels(codes)
+        read = tagger.respelled(words)
+        tags = Labels(*number_values(naming.apply(read, codes))) if naming else as_labels(codes)
     found = replace(words, gold=tags, trees=trees)
     return Predictions(found, are_names=bool(naming), knows=getattr(tagger, "knows", None))
 

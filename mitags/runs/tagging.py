@@ -24,7 +24,7 @@ def tagged_text(
     """The output for each batch of sentences, as `tags`, `slash`, `columns` or `conllu`."""
     conllu, prefix = writing.ConlluWriter(), writing.CODE_KEY * (format == "conllu")
     for batch in batches:
-        corpus = build_corpus(batch)
+        corpus = tagger.respelled(build_corpus(batch))
         codes, confidence = tagger.tag(corpus)
         if format == "tags" and not naming:
             yield "".join(writing.code_lines(corpus, codes))
@@ -56,7 +56,7 @@ def _by_sentence(corpus: Corpus, values: np.ndarray) -> list[list[str]]:
 
 def vector_file(tagger: Tagger, batches: Iterable[list[Sentence]], out: Path) -> None:
     """A `.npy` matrix with a row per word: its vector, or its probabilities over codes."""
-    rows = [tagger.model_.vectors(build_corpus(batch)) for batch in batches]
+    rows = [tagger.model_.vectors(tagger.respelled(build_corpus(batch))) for batch in batches]
     if not rows:
         raise MitagsError("There are no words to give vectors for. Give some text.")
     with replaced(out) as draft, draft.open("wb") as file:

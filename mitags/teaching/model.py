@@ -62,6 +62,10 @@ class TaughtModel(Model):
         nothing = Tagging(np.empty(0, np.int32), np.empty(0, np.float32))
         return Tagging(*map(np.concatenate, zip(nothing, *parts, strict=True)))
 
+    def known_words(self) -> Vocabulary:
+        taught = [*self.lessons.corpus.vocabulary, *self.lessons.dictionary]
+        return Vocabulary(self.background.tagger.model_.known_words().words + taught)
+
     def _blocks(self, corpus: Corpus) -> Iterator[np.ndarray]:
         size = _BLOCK_CELLS // max(16, len(self.tags))
         for _, block in corpus.spans(size):
