@@ -10,12 +10,15 @@ from mitags.formats.files import content, split_at_spaces
 
 TAB, TABS, SPACES = "\t", "\t+", " "  # several tabs in a row may only line the columns up
 
-# A vertical file's structure, and the line that opens a document in CoNLL-2003.
-_STRUCTURE = re.compile(r"<(?!unk>)[/?!]?([A-Za-z-][\w:.-]*)(\s[^<>\t]*)?/?>|(-DOCSTART-)(\s.*)?")
+# A vertical file's structure, CoNLL-2003's start of a document, and the fence round a pasted table.
+_STRUCTURE = re.compile(
+    r"<(?!unk>)[/?!]?([A-Za-z-][\w:.-]*)(\s[^<>\t]*)?/?>|(-DOCSTART-|```\w*$)(\s.*)?"
+)
 _SENTENCE_ELEMENTS = frozenset({"s", "sent", "sentence", "u", "p", "head", "text", "doc"})
 _SENTENCE_NAME = re.compile(r"""#\s*sent_id\s*=\s*(.+)|<s\s(?:.*\s)?id=["']([^"']+)""")
 _RANGE_OR_EMPTY_NODE = re.compile(r"\d+[-.]\d+")
 _QUOTED = re.compile(r'"((?:[^"]|"")+)"')
+_OPEN_QUOTE = re.compile(r'"\w[^"]*')
 _ENTITIES = {"&lt;": "<", "&gt;": ">", "&quot;": '"', "&apos;": "'", "&amp;": "&"}
 
 
@@ -52,21 +55,21 @@ def cells_of(line: str, separator: str, is_quoted: bool = False) -> list[str]:
             cells = line.split(separator)
         if line[:2] == 2 * separator and len(cells) == 3 and cells[2]:  # and so is the separator
             cells[:2] = [separator]
-        return [cell.strip() for cell in cells]
+        return [cell.strip().replace(TAB, " ") for cell in cells]
     if separator == SPACES:
         cells = split_at_spaces(line)
     else:
         cells = [cell.strip() for cell in line.split(TAB) if cell or separator == TAB]
-    return [_unquoted(cell, is_quoted) for cell in cells] if '"' in line else cells
+    return [unquoted(cell, is_quoted) for cell in cells] if '"' in line else cells
 
 
-def _unquoted(cell: str, is_quoted: bool) -> str:
+def unquoted(cell: str, is_quoted: bool) -> str:
     found = _QUOTED.fullmatch(cell)
     return found[1].replace('""', '"') if found and (is_quoted or '""' in found[1]) else cell
 
 
 def is_structure(line: str) -> bool:
-    return line[0] in "<-" and bool(_STRUCTURE.fullmatch(line))
+    return line[0] in "<-`" and bool(_STRUCTURE.fullmatch(line))
 
 
 def breaks_sentence(structure: str) -> bool:
@@ -102,12 +105,13 @@ def read_columns(
 
     for number, text in enumerate(map(content, lines), first_line):
         cells = cells_of(text, layout.separator, layout.is_quoted) if text else []
-        blanks = 0 if any(cells) else blanks + 1
-        if blanks or text in layout.header:
-            if blanks > layout.spacing:
-                yield from finished()
+        if not any(cells) or text in layout.header:
+            blanks += not any(cells)
             continue
-        if text[0] in "#<-" and (is_structure(text) or _is_comment(cells, layout, bool(words))):
+        if blanks > layout.spacing and not _goes_on(cells, layout, last_key):
+            yield from finished()
+        blanks = 0
+        if text[0] in "#<-`" and (is_structure(text) or _is_comment(cells, layout, bool(words))):
             if breaks_sentence(text):
                 yield from finished()
             if named := _SENTENCE_NAME.match(text):
@@ -136,12 +140,20 @@ def read_columns(
     yield from finished()
 
 
+def _goes_on(cells: list[str], layout: Layout, sentence_name: str) -> bool:
+    """An empty row in a spreadsheet ends no sentence, if the next row has the same one's name."""
+    column = layout.sentence_name
+    return column is not None and sentence_name in filter(None, cells[column : column + 1])
+
+
 def _is_comment(cells: list[str], layout: Layout, is_inside_sentence: bool) -> bool:
     """`#` and `#hashtag` are words too, where they stand in a row like any other."""
     if cells[0][:1] != "#":
         return False
-    if layout.word != 0 or cells[0].startswith("# "):
+    if cells[0].startswith("# "):
         return True
+    if layout.word != 0:
+        return layout.separator == SPACES or len(cells) != layout.width
     if layout.separator != SPACES and len(cells) > 1:
         return False
     if len(cells) == 1:
@@ -155,6 +167,8 @@ def _is_comment(cells: list[str], layout: Layout, is_inside_sentence: bool) -> b
 
 def _mended(cells: list[str], layout: Layout, source: str, line: int) -> list[str]:
     """A row of unusual width, with empty cells for those that it lacks."""
+    if any(_OPEN_QUOTE.fullmatch(cell) for cell in cells) and layout.separator != SPACES:
+        raise malformed(source, line, "a cell holds a tab or a line break. Take it out.")
     if layout.separator in (TAB, TABS) and len(cells) == 1 and layout.tag is not None:
         typed = split_at_spaces(cells[0])  # one row that was typed with spaces
         if len(typed) == layout.width and _is_tag(typed[layout.tag], layout):

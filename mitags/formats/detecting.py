@@ -133,7 +133,11 @@ def _is_unspaced(tokens: list[str]) -> bool:
     return bool(needs_segmenting(text))
 
 
-def warn_if_ids(head: list[str], source: str) -> None:
+def warn_of_tabs(head: list[str], source: str, reads_ids: bool) -> None:
+    """For raw text, in which a tab is only spacing, except after an id."""
     sample = sample_of(head)
-    if sum(bool(_ID_AND_TEXT.match(line)) for line in sample) > max(1, len(sample) / 2):
+    most = max(1, len(sample) / 2)
+    if reads_ids and sum(line.count("\t") > 1 for line in sample) > most:
+        logger.warning("%s has over two columns, and all but the first are read as text.", source)
+    if not reads_ids and sum(bool(_ID_AND_TEXT.match(line)) for line in sample) > most:
         logger.warning("The lines of %s seem to start with ids. Try `ids=True`.", source)

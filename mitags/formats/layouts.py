@@ -44,13 +44,15 @@ def _has_letters(value: str) -> bool:
 
 def _separator(lines: list[str]) -> str:
     divided = [line for line in lines if len(line.split()) > 1]
-    if _share(lambda line: TAB in line, divided) >= 0.5:
-        return min((TAB, TABS), key=lambda tabs: len({len(cells_of(row, tabs)) for row in lines}))
     for separator in ";,":
-        rows = [cells_of(line, separator) for line in lines if separator in line]
+        rows = [
+            cells_of(line, separator) for line in lines if separator in line and TAB not in line
+        ]
         tidy = sum(len(row) > 1 and " " not in row[0] for row in rows)
         if tidy > _MOST * len(lines):
             return separator
+    if _share(lambda line: TAB in line, divided) >= 0.5:
+        return min((TAB, TABS), key=lambda tabs: len({len(cells_of(row, tabs)) for row in lines}))
     return SPACES
 
 
@@ -131,7 +133,8 @@ class Table:
         steps = list(pairwise(numbers))
         rising = sum(now == then + 1 for then, now in steps)
         is_orderly = all(now in (then + 1, 0, 1) for then, now in steps)
-        return self._holds_numbers(column) and is_orderly and 2 * rising >= len(steps)
+        are_whole = 2 * len(numbers) > len(self.values(column))
+        return self._holds_numbers(column) and are_whole and is_orderly and 2 * rising >= len(steps)
 
     def _names_sentences(self, column: int) -> bool:
         values = self.values(column)
@@ -224,8 +227,8 @@ class Table:
         if tag_column == word + 1 and not word_column:
             word = int(word == 0)
         tag = tag_column - 1 if tag_column else self._tag(word, gold_column, source)
-        numbering = next(filter(self._numbers_words, range(word)), None)
         naming = self._titled(_SENTENCE_TITLES)
+        numbering = next((c for c in range(word) if c != naming and self._numbers_words(c)), None)
         if naming is None and not self._ends:
             naming = next((c for c in range(word) if c != tag and self._names_sentences(c)), None)
         has_breaks = bool(self._ends or self._structure) or (numbering, naming) != (None, None)
@@ -240,7 +243,7 @@ class Table:
             word=word,
             tag=tag,
             word_number=numbering,
-            sentence_name=naming,
+            sentence_name=naming if numbering is None else None,
             tags=frozenset(() if tag is None else (row[tag] for row in usual if row[tag:])),
             header=self._header | self._own_header(tag, source),
             is_quoted=self._is_quoted,

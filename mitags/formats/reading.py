@@ -218,8 +218,7 @@ class Reader:
     def _raw_parser(self, source: Source, tokenizer: Tokenizer, is_named: bool) -> Parser:
         from mitags.formats.raw.text import RawText
 
-        if not tokenizer.ids:
-            detecting.warn_if_ids(source.head, source.name)
+        detecting.warn_of_tabs(source.head, source.name, tokenizer.ids)
         document = Path(source.name).name * is_named
         text = RawText(tokenizer, source.head, document, needs_ids=bool(self.ids))
         read = partial(text.read, source=source.name)

@@ -27,7 +27,7 @@ _SEPARATORS = ("\t", ";", ",", _SPACES)  # in the order that settles a tie
 _SAMPLE_LINES = 200
 _MOST_TITLE_ROWS = 20
 _MOST_LINES_IN_A_ROW = 20
-_DECORATION = re.compile(r"sep=.?|```\w*")  # Excel's hint, and the fence round a pasted table
+DECORATION = re.compile(r"sep=.?|```\w*")  # Excel's hint, and the fence round a pasted table
 _FIRST_SEPARATOR = re.compile(r'(?:"[^"]+"|.[^;, ]*) ?([;, ])')
 _NEEDS_QUOTES = re.compile(r'[",;\s]')
 
@@ -147,7 +147,7 @@ def _split(
                 quotes_everything or own in ";," or any(map(_NEEDS_QUOTES.search, parsed))
             ):
                 cells, used = parsed, length
-        if not _DECORATION.fullmatch(text.strip()):
+        if not DECORATION.fullmatch(text.strip()):
             yield at + 1, [from_spreadsheet(normalise(cell).strip()) for cell in cells]
         at += used
 

@@ -18,7 +18,7 @@ from mitags.formats.detecting import guess_format
 from mitags.formats.files import PathLike, content, source_name
 from mitags.formats.layouts import Table
 from mitags.formats.reading import Reader, empty, sample_lines
-from mitags.formats.sheets import TAG_TITLES, WORD_TITLES, read_sheet
+from mitags.formats.sheets import DECORATION, TAG_TITLES, WORD_TITLES, read_sheet
 from mitags.formats.treebanks import build_treebank
 from mitags.formats.writing import CODE_KEY, without_spaces
 from mitags.metrics.alignment import SAME_TEXT, spell_one_text
@@ -67,6 +67,9 @@ def _format(sample: list[str], words: Corpus, source: str) -> str:
     """One of the kinds above, or a format of corpora."""
     if sample[0] == _CLUSTERS_HEADER:
         return _CLUSTERS
+    has_header = Table(sample).titles and not conll.plus_titles(sample)
+    if (has_header and not conll.looks_like_conll(sample)) or DECORATION.fullmatch(sample[0]):
+        return _SHEET
     if all(map(_PATHS_LINE.fullmatch, sample)):
         return _PATHS
     if all(line.count("\t") == 1 for line in sample):
@@ -81,8 +84,7 @@ def _format(sample: list[str], words: Corpus, source: str) -> str:
         return _TAG_LINES
     ((width, rows),) = Counter(len(_CELL.findall(line)) for line in sample).most_common(1)
     if format == "columns":
-        has_header = Table(sample).titles and not conll.plus_titles(sample)
-        return _SHEET if width == 2 or has_header else format
+        return _SHEET if width == 2 else format
     return _SHEET if width > 1 and 3 * rows > 2 * len(sample) else _TAG_LINES
 
 

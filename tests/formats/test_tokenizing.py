@@ -120,6 +120,9 @@ def test_lines_and_ids(write):
     ]
     assert "--ids" in run("tag", ANY_RUN, verses, "--tokenize").stderr
     assert "--tokenize --lines --ids" in refused("tag", ANY_RUN, verses)
+    assert tokenised('"1"\t"Say ""a"""\n2\t"b"\n', ids=True) == ['Say|"|a|"', '"|b|"']
+    noted = run("tag", ANY_RUN, "-", "--tokenize", "--ids", input="1\ta\tok\n2\tb\tok\n")
+    assert "over two columns" in noted.stderr
     with pytest.raises(MitagsError, match="line 2: no tab"):
         tokenised("1\ta\n2 b\n", ids=True)
 

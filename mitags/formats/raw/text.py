@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from mitags.corpus.sentence import Sentence, malformed
 from mitags.corpus.tokenizer import Tokenizer
+from mitags.formats.columns import unquoted
 from mitags.formats.files import content
 from mitags.formats.raw.sentences import SentenceSplitter
 from mitags.formats.raw.words import WordSplitter, needs_segmenting
@@ -98,6 +99,10 @@ class RawText:
         if not self._tokenizer.ids or not content(line):
             return Piece(line, number)
         name, tab, text = line.partition("\t")
+        if (
+            tab and name.startswith('"') and name.endswith('"')
+        ):  # a spreadsheet has quoted its cells
+            name, text = name[1:-1], unquoted(text.strip(), True) + "\n"
         if tab:
             return Piece(text, number, " ".join(name.split()) or None)
         if self._needs_ids:
