@@ -7,6 +7,7 @@ from UD 2.3. Other options go to `mitags sweep`. One more row parses from unsupe
 from pathlib import Path
 
 import click
+import treebanks
 
 import mitags
 from mitags.cli.base import Command
@@ -14,30 +15,16 @@ from mitags.cli.sweep import sweep
 from mitags.experiments.bottleneck.tuning import ROWS
 from mitags.experiments.workspace import open_workspace
 
-TREEBANKS = {
-    "ar_padt": "Arabic-PADT",
-    "en_ewt": "English-EWT",
-    "es_ancora": "Spanish-AnCora",
-    "fr_gsd": "French-GSD",
-    "hi_hdtb": "Hindi-HDTB",
-    "it_isdt": "Italian-ISDT",
-    "pt_bosque": "Portuguese-Bosque",
-    "ru_gsd": "Russian-GSD",
-    "zh_gsd": "Chinese-GSD",
-}
-
 
 @click.command(cls=Command, help=__doc__, context_settings={"ignore_unknown_options": True})
-@click.argument("treebank", type=click.Choice(list(TREEBANKS)))
-@click.option("--folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("treebank", type=click.Choice(list(treebanks.TREEBANKS)))
+@treebanks.folder_option
 @click.option("--out", type=click.Path(path_type=Path), required=True)
 @click.argument("sweep_options", nargs=-1, type=click.UNPROCESSED)
 def main(treebank: str, folder: Path | None, out: Path, sweep_options: tuple[str, ...]) -> None:
     def files(split: str) -> list[str]:
-        if folder is None:
-            return [f"ud:{TREEBANKS[treebank]}@2.3:{split}"]
-        if found := sorted(folder.rglob(f"{treebank}-ud-{split}*.conllu*")):
-            return list(map(str, found))
+        if found := treebanks.files(treebank, split, folder):
+            return found
         raise click.UsageError(f"{folder} has no {treebank}-ud-{split}.conllu.")
 
     train = files("train")
@@ -46,7 +33,7 @@ def main(treebank: str, folder: Path | None, out: Path, sweep_options: tuple[str
     if not induced.exists():
         mitags.Inducer(k=64, threads=1, verbose=True).fit(mitags.read_corpus(*train)).save(induced)
     rows = ",".join([*ROWS, f"tags:{induced}"])
-    fixed = ["--max-length=30", f"--rows={rows}", f"--out={out}"]
+    fixed = [f"--max-length={treebanks.MOST_WORDS}", f"--rows={rows}", f"--out={out}"]
     sweep([*train, *held_out, *fixed, *sweep_options])
 
 

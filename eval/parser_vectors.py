@@ -1,0 +1,66 @@
+"""Which frozen vectors parse English best, through discrete and through Gaussian tags.
+
+Each of CANDIDATES is an encoder and its layers, as NAME:4,6,8. They are ranked on the dev set, from
+few sentences. Only each kind's winner is trained on all of them, and its test score shown.
+Repeat the command to go on from where it stopped.
+"""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import click
+import treebanks
+
+import mitags
+from mitags.bottleneck.presets import DEFAULT_VECTORS
+from mitags.cli import options
+from mitags.cli.base import Command, present
+
+KINDS = ("discrete", "gaussian")
+CANDIDATES = [
+    f"{encoder}:{layers}"
+    for encoder in (DEFAULT_VECTORS, "FacebookAI/xlm-roberta-base")
+    for layers in ("7", "4,6,8", "5,7,9", "2,4,6,8,10,12")
+]
+
+
+def vectors_of(candidate: str) -> dict[str, Any]:
+    if not (parts := re.fullmatch(r"(.+):(\d+(?:,\d+)*)", candidate)):
+        raise click.UsageError(f"{candidate} must be an encoder and its layers, as NAME:4,6,8.")
+    return {"vectors": parts[1], "layers": list(map(int, parts[2].split(",")))}
+
+
+@click.command(cls=Command, help=__doc__)
+@click.argument("candidates", nargs=-1)
+@click.option("--sentences", default=2000, show_default=True, help="To rank the candidates with.")
+@treebanks.seeds_option
+@treebanks.recipe_options
+def main(
+    candidates: tuple[str, ...], sentences: int, folder: Path | None, out: Path, **given: Any
+) -> None:
+    vectors = {name: vectors_of(name) for name in candidates or CANDIDATES}
+    settings = options.given(**given, trials=1, verbose=True)
+    few, scores = treebanks.splits_of(treebanks.ENGLISH, folder, sentences), {}
+    for name, own in vectors.items():
+        place = out / "candidates" / re.sub(r"\W+", "-", name)
+        scores[name] = mitags.sweep(few, rows=KINDS, out=place, **own, **settings)["dev LAS"]
+    note = f"Dev LAS, from {len(few.train):,} training sentences."
+    present(
+        mitags.Table(["vectors", *KINDS], [[name, *scores[name]] for name in scores], [note]), out
+    )
+
+    best = {kind: max(scores, key=lambda name: scores[name][at]) for at, kind in enumerate(KINDS)}
+    rows = {kind: vectors[name] for kind, name in best.items()}
+    table = mitags.sweep(
+        treebanks.splits_of(treebanks.ENGLISH, folder, None),
+        rows=rows,
+        out=out / "best",
+        **settings,
+    )
+    table.notes += [f"{kind} reads {name}." for kind, name in best.items()]
+    present(table, out / "best")
+
+
+if __name__ == "__main__":
+    main()
