@@ -66,7 +66,7 @@ def to_conllu(
         return list(tagged(Reader().for_model(model.tokenizer_).batches([sentences])))
     given = list(sentences)
     texts = list(as_corpus(given))
-    written = tagged(batches([Burst(Sentence(words) for words in texts if words)]))
+    written = tagged(map(list, batches([Burst(Sentence(words) for words in texts if words)])))
     fresh = (next(written) if words else TokenList() for words in texts)
     return [
         _with_tags_of(new, old) if isinstance(old, TokenList) else new

@@ -41,14 +41,16 @@ def tag(
 ) -> None:
     """Tag text with a trained run. - is standard input."""
     from mitags.models.registry import load
-    from mitags.runs.tagging import tagged_text, vector_file
+    from mitags.runs.tagging import tag_lines, tagged_text, vector_file
 
     options.check_out_file(out, force)
     if to == "npy" and not out:
         raise click.UsageError("--to npy writes a binary file. Name it with --out.")
     tagger = load(run, device=device)
-    batches = reader.for_model(tagger.tokenizer_).batches(corpus)
+    reader = reader.for_model(tagger.tokenizer_)
     if to == "npy" and out:
-        vector_file(tagger, batches, out)
+        vector_file(tagger, reader.corpora(corpus), out)
+    elif to == "tags":
+        write(tag_lines(tagger, reader.corpora(corpus), tagger.naming(labels)), out)
     else:
-        write(tagged_text(tagger, batches, to, tagger.naming(labels)), out)
+        write(tagged_text(tagger, reader.batches(corpus), to, tagger.naming(labels)), out)

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeAlias, overload
 import numpy as np
 
 from mitags.corpus.columns import Column, joined
-from mitags.corpus.sentence import NO_VALUE, Sentence
+from mitags.corpus.sentence import NO_VALUE, Passage, Sentence
 from mitags.corpus.tokenizer import Tokenizer
 from mitags.corpus.vocabulary import normalise, number_values
 from mitags.errors import MitagsError
@@ -247,7 +247,7 @@ class Numbering(defaultdict[str, int]):
         return Labels(joined(numbers[piece] for piece in pieces), names)
 
 
-def build_corpus(sentences: Iterable[Sentence]) -> Corpus:
+def build_corpus(sentences: Iterable[Sentence | Passage]) -> Corpus:
     """Number the words and tags as they stream past; no sentence is kept."""
     words, tags = Numbering(), Numbering()
     tags[NO_VALUE] = UNLABELLED
@@ -267,6 +267,12 @@ def build_corpus(sentences: Iterable[Sentence]) -> Corpus:
         del new_ids[:], new_gold[:], new_lengths[:]
 
     for sentence in sentences:
+        if isinstance(sentence, Passage):
+            store()
+            numbers = np.fromiter(map(words.__getitem__, sentence.vocabulary), np.int32)
+            ids.extend(numbers[sentence.ids])
+            lengths.extend(sentence.lengths)
+            continue
         if sentence.tags is not None:
             new_gold += repeat(UNLABELLED, len(new_ids) - len(new_gold))
             new_gold += map(tags.__getitem__, sentence.tags)

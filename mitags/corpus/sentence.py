@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from mitags.corpus.tokenizer import Tokenizer
 from mitags.errors import MitagsError
 
@@ -29,6 +31,15 @@ class Sentence:
 
     def column(self, index: int) -> list[str]:
         return [row[index].strip() for row in self.rows.values()]
+
+
+@dataclass(slots=True)
+class Passage:
+    """Untagged sentences that were read together. Token `i` is `vocabulary[ids[i]]`."""
+
+    ids: np.ndarray
+    lengths: np.ndarray
+    vocabulary: list[str]  # in order of appearance, as they are spelled
 
 
 def malformed(source: str, line: int, problem: str) -> MitagsError:

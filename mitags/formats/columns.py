@@ -83,8 +83,8 @@ def is_tag_like(value: str) -> bool:
 
 
 def is_sentence_mark(word: str) -> bool:
-    if word[:1].isalnum():
-        return False
+    if word[:1].isalnum() or word.isascii():  # spares most texts an import
+        return bool(word) and not word.strip(".!?")
     from mitags.formats.raw.patterns import SENTENCE_TERMINAL, pattern
 
     return bool(pattern(f"{SENTENCE_TERMINAL}+").fullmatch(word))

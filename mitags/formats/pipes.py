@@ -7,21 +7,23 @@ each burst as it would a file, and a model answers it without waiting for the ne
 from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate, chain, groupby
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
-from mitags.corpus.sentence import Sentence
+from mitags.corpus.sentence import Passage, Sentence
 from mitags.formats.files import STDIN, PathLike, content, line_blocks
 
 # How many of some lines, which begin with a sentence, make up whole sentences.
 WholeLines: TypeAlias = Callable[[list[str]], int]
 
-# Batches start small, so that the first output comes early, and then double.
-_FIRST_BATCH_WORDS, _MOST_BATCH_WORDS = 500, 100_000
+Piece = TypeVar("Piece", bound=Sentence | Passage)
+
+# Batches start small, so that the first output comes early, and then grow.
+_FIRST_BATCH_WORDS, _GROWTH = 500, 8
 _MOST_HELD_LINES = 5_000
 
 
-class Burst(NamedTuple):
-    sentences: Iterable[Sentence]
+class Burst(NamedTuple, Generic[Piece]):
+    sentences: Iterable[Piece]
     may_wait: bool = False  # whether the next one may be long in coming
 
 
@@ -51,18 +53,18 @@ class Stream:
     def lines(self) -> Iterator[str]:
         return chain.from_iterable(self._all_blocks())
 
-    def bursts(self, whole_lines: WholeLines) -> Iterator[tuple[Iterator[str], int]]:
-        """Each burst's lines, and the number of its first."""
+    def bursts(self, whole_lines: WholeLines) -> Iterator[tuple[Iterator[list[str]], int]]:
+        """Each burst's lines in blocks, and the number of its first."""
         if not self.may_pause:
-            yield self.lines(), 1
+            yield self._all_blocks(), 1
             return
         read = 0
 
-        def counted(blocks: Iterable[list[str]]) -> Iterator[str]:
+        def counted(blocks: Iterable[list[str]]) -> Iterator[list[str]]:
             nonlocal read
             for block in blocks:
                 read += len(block)
-                yield from block
+                yield block
 
         for has_lines, blocks in groupby(_between_sentences(self._all_blocks(), whole_lines), bool):
             if has_lines:
@@ -102,19 +104,24 @@ def to_last_whole_tree(lines: list[str]) -> int:
     return max((at for at, depth in enumerate(depths, 1) if depth <= 0), default=0)
 
 
-def batches(bursts: Iterable[Burst]) -> Iterator[list[Sentence]]:
-    """Some sentences at a time, for a model to answer. None of them is kept over a wait."""
-    batch: list[Sentence] = []
-    words, limit = 0, _FIRST_BATCH_WORDS
-    for sentences, may_wait in bursts:
-        for sentence in sentences:
-            batch.append(sentence)
-            words += len(sentence.words)
+def batches(bursts: Iterable[Burst[Piece]], most_words: int = 100_000) -> Iterator[Iterator[Piece]]:
+    """Some sentences at a time, for a model to answer. None of them is kept over a wait.
+
+    As with `groupby`, each batch must be used up before the next.
+    """
+    pieces = chain.from_iterable(chain(own, [None] * may_wait) for own, may_wait in bursts)
+    limit = _FIRST_BATCH_WORDS
+
+    def batch(first: Piece) -> Iterator[Piece]:
+        nonlocal limit
+        words = 0
+        for piece in chain([first], pieces):
+            if piece is None:
+                return
+            yield piece
+            words += len(piece.words if isinstance(piece, Sentence) else piece.ids)
             if words >= limit:
-                yield batch
-                batch, words, limit = [], 0, min(2 * limit, _MOST_BATCH_WORDS)
-        if batch and may_wait:
-            yield batch
-            batch, words = [], 0
-    if batch:
-        yield batch
+                limit = min(_GROWTH * words, most_words)
+                return
+
+    return map(batch, filter(None, pieces))

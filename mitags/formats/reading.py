@@ -10,7 +10,7 @@ from itertools import chain, islice, tee
 from pathlib import Path
 from typing import Any, Self
 
-from mitags.corpus.corpus import Corpus
+from mitags.corpus.corpus import CHUNK_TOKENS, Corpus, build_corpus
 from mitags.corpus.sentence import Sentence
 from mitags.corpus.tokenizer import Tokenizer
 from mitags.errors import MitagsError, check_choice, check_count
@@ -82,7 +82,17 @@ class Reader:
 
     def batches(self, paths: Iterable[PathLike]) -> Iterator[list[Sentence]]:
         """The same sentences, some at a time. What a pipe has sent never waits for more."""
-        return pipes.batches(self._bursts(self.files(paths), pauses=True))
+        return map(list, pipes.batches(self._bursts(self.files(paths), pauses=True)))
+
+    def corpus(self, paths: Iterable[PathLike]) -> Corpus:
+        """Only their words and tags, which is quicker."""
+        bursts = self._bursts(self.files(paths), pauses=False, passages=True)
+        return build_corpus(chain.from_iterable(burst.sentences for burst in bursts))
+
+    def corpora(self, paths: Iterable[PathLike]) -> Iterator[Corpus]:
+        """That corpus in batches, which can be larger since they keep no sentences."""
+        bursts = self._bursts(self.files(paths), pauses=True, passages=True)
+        return map(build_corpus, pipes.batches(bursts, CHUNK_TOKENS))
 
     def files(self, paths: Iterable[PathLike]) -> list[PathLike]:
         return plain.without_tags_files([file for path in paths for file in self._files(path)])
@@ -130,7 +140,9 @@ class Reader:
             detecting.guess_format(head, str(file), is_raw=True)  # refuses other programs' files
         return bool(detecting.sample_of(head))
 
-    def _bursts(self, files: Sequence[PathLike], pauses: bool) -> Iterator[Burst]:
+    def _bursts(
+        self, files: Sequence[PathLike], pauses: bool, passages: bool = False
+    ) -> Iterator[Burst[Any]]:
         coarse = read_tag_map(self.tag_map) if self.tag_map else None
         tokenizer, sources = self._learned(map(partial(self._open, pauses=pauses), files))
         names_by_format = defaultdict(list)
@@ -139,7 +151,7 @@ class Reader:
                 assert tokenizer
                 source.parser = self._raw_parser(source, tokenizer, is_named=len(files) > 1)
             names_by_format[source.parser.description].append(source.name)
-            for sentences, may_wait in source.bursts():
+            for sentences, may_wait in source.bursts(passages and not coarse):
                 if coarse and self.tag_map:
                     sentences = map_tags(sentences, coarse, self.tag_map)
                 yield Burst(sentences, may_wait)

@@ -3,14 +3,17 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TypeAlias
+from itertools import chain, islice
+from typing import Any, TypeAlias
 
-from mitags.corpus.sentence import Sentence, malformed
+from mitags.corpus.sentence import Passage, Sentence, malformed
 from mitags.formats import brackets, columns, conll, pipes, plain
 from mitags.formats.layouts import Table
+from mitags.formats.passages import read_passage
 from mitags.formats.pipes import Burst, Stream, WholeLines
 
 MOST_WORD_CHARACTERS = 10_000
+_LEAST_PASSAGE_CHARACTERS, _BLOCKS_A_PASSAGE = 5_000, 16
 
 # Takes some lines and, as `first_line`, the number of the first.
 Read: TypeAlias = Callable[..., Iterator[Sentence]]
@@ -21,6 +24,7 @@ class Parser:
     description: str  # of the format, for the user
     read: Read
     whole_lines: WholeLines = len
+    is_plain: bool = False  # a line is a sentence of untagged words
 
 
 @dataclass
@@ -30,11 +34,37 @@ class Source:
     head: list[str] = field(repr=False)
     parser: Parser | None  # None for raw text, until the tokeniser has learned from it
 
-    def bursts(self) -> Iterator[Burst]:
-        assert self.parser
-        for lines, first_line in self.stream.bursts(self.parser.whole_lines):
-            sentences = self.parser.read(lines, first_line=first_line)
-            yield Burst(map(_checked, sentences), self.stream.may_pause)
+    def bursts(self, passages: bool = False) -> Iterator[Burst[Any]]:
+        """Of sentences or, with `passages` and where the format has them, of those."""
+        parser = self.parser
+        assert parser
+        for blocks, first_line in self.stream.bursts(parser.whole_lines):
+            if passages and parser.is_plain:
+                yield Burst(_passages(parser.read, blocks, first_line), self.stream.may_pause)
+            else:
+                sentences = parser.read(chain.from_iterable(blocks), first_line=first_line)
+                yield Burst(map(_checked, sentences), self.stream.may_pause)
+
+
+def _passages(
+    read: Read, blocks: Iterable[list[str]], first_line: int
+) -> Iterator[Sentence | Passage]:
+    for lines in _gathered(blocks):
+        text = "".join(lines)
+        is_long = len(text) >= _LEAST_PASSAGE_CHARACTERS
+        if not (passage := read_passage(text, MOST_WORD_CHARACTERS) if is_long else None):
+            yield from map(_checked, read(lines, first_line=first_line))
+        elif len(passage.ids):
+            yield passage
+        first_line += len(lines)
+
+
+def _gathered(blocks: Iterable[list[str]]) -> Iterator[list[str]]:
+    """The first block alone, for an early answer, and then several at a time."""
+    blocks = iter(blocks)
+    yield from islice(blocks, 1)
+    while lines := list(chain.from_iterable(islice(blocks, _BLOCKS_A_PASSAGE))):
+        yield lines
 
 
 def parser_for(
@@ -53,7 +83,8 @@ def parser_for(
         read = partial(brackets.read_brackets, source=source)
         return Parser("bracketed trees", read, pipes.to_last_whole_tree)
     if format == "text":
-        return Parser("text with one sentence a line", partial(plain.read_text, source=source))
+        read = partial(plain.read_text, source=source)
+        return Parser("text with one sentence a line", read, is_plain=True)
     read = partial(conll.read_conll, source=source, gold_column=gold_column)
     if format != "columns":
         return Parser(

@@ -1,7 +1,8 @@
 """Methods and objectives by name, through entry points, so that other packages can add more."""
 
 from dataclasses import fields
-from importlib.metadata import entry_points
+from functools import cache
+from importlib.metadata import EntryPoints, entry_points
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +14,19 @@ from mitags.models.tagger import Tagger
 from mitags.storage.saved import Saved, damaged, has_hashes, identify, read_model, too_new
 
 
+@cache  # finding them opens a file of every installed package
+def _entry_points(kind: str) -> EntryPoints:
+    return entry_points(group=f"mitags.{kind}s")
+
+
 def names(kind: str) -> list[str]:
     """Every installed `method` or `objective`."""
-    return sorted(entry_points(group=f"mitags.{kind}s").names)
+    return sorted(_entry_points(kind).names)
 
 
 def find(kind: str, name: str) -> Any:
     check_choice(kind, name, names(kind))
-    return entry_points(group=f"mitags.{kind}s")[name].load()
+    return _entry_points(kind)[name].load()
 
 
 def baselines() -> list[str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from mitags import progress
-from mitags.corpus.corpus import Corpus, build_corpus
+from mitags.corpus.corpus import Corpus
 from mitags.corpus.joining import join_corpora
 from mitags.devices import DEVICES, resolve_device
 from mitags.errors import MitagsError, check_choice, check_count
@@ -69,17 +69,13 @@ def read_files(reader: Reader, paths: Sequence[PathLike], threads: int | None = 
     files = reader.files(paths)
     # Only this process can read its pipes.
     if not cluster.is_joined() or any(file == STDIN or not Path(file).is_file() for file in files):
-        return _read(reader, files)
+        return reader.corpus(files)
     from mitags.parallel import ray_jobs
 
     reader = reader.for_parts(files)
-    jobs = (partial(_call_in, Path.cwd(), file, partial(_read, reader, [file])) for file in files)
+    jobs = (partial(_call_in, Path.cwd(), file, partial(reader.corpus, [file])) for file in files)
     parts = ray_jobs.results(operator.call, jobs, workers(threads, "cpu"))
     return join_corpora(progress.track(parts, "Files", len(files)))
-
-
-def _read(reader: Reader, files: Sequence[PathLike]) -> Corpus:
-    return build_corpus(reader.sentences(files))
 
 
 def _call_in(folder: Path, needed: PathLike, job: Callable[[], Result]) -> Result:

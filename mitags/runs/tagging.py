@@ -1,8 +1,11 @@
 """Running a model over files in flat memory."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,39 +17,69 @@ from mitags.formats.conll import UPOS, XPOS
 from mitags.models.naming import Naming
 from mitags.models.tagger import Tagger
 from mitags.storage.outputs import replaced
+from mitags.tasks import spread
 
 _CONFIDENCES = np.array([f"{thousandths / 1000:.3f}" for thousandths in range(1001)], object)
+
+
+class Tagged(NamedTuple):
+    codes: np.ndarray
+    names: np.ndarray | None
+    confidence: np.ndarray
+
+
+def tag_lines(tagger: Tagger, corpora: Iterable[Corpus], naming: Naming | None) -> Iterator[str]:
+    """For each corpus, a line of codes or names for each of its sentences."""
+    return spread(partial(_tag_lines, tagger, naming), corpora)
+
+
+def _tag_lines(tagger: Tagger, naming: Naming | None, corpus: Corpus) -> str:
+    codes, names, _ = _tagged(tagger, naming, False, corpus)
+    if names is None:
+        return "".join(writing.code_lines(corpus, codes))
+    return "".join(" ".join(own) + "\n" for own in _by_sentence(corpus, names))
 
 
 def tagged_text(
     tagger: Tagger, batches: Iterable[list[Sentence]], format: str, naming: Naming | None
 ) -> Iterator[str]:
-    """The output for each batch of sentences, as `tags`, `slash`, `columns` or `conllu`."""
+    """The output for each batch of sentences, as `slash`, `columns` or `conllu`."""
     conllu, prefix = writing.ConlluWriter(), writing.CODE_KEY * (format == "conllu")
-    for batch in batches:
-        corpus = tagger.respelled(build_corpus(batch))
-        codes, confidence = tagger.tag(corpus)
-        if format == "tags" and not naming:
-            yield "".join(writing.code_lines(corpus, codes))
-            continue
-        if naming:
-            tags = _by_sentence(corpus, naming.apply(corpus, codes))
-        else:
-            spelled = np.array([f"{prefix}{code}" for code in range(codes.max() + 1)], object)
-            tags = _by_sentence(corpus, spelled[codes])
-        if format == "tags":
-            lines = map(writing.code_line, tags)
-        elif format == "slash":
+    waiting: deque[tuple[list[Sentence], Corpus]] = deque()
+
+    def corpora() -> Iterator[Corpus]:
+        for batch in batches:
+            waiting.append((batch, build_corpus(batch)))
+            yield waiting[-1][1]
+
+    tag = partial(_tagged, tagger, naming, format == "columns")
+    for codes, names, confidence in spread(tag, corpora()):
+        batch, corpus = waiting.popleft()
+        if names is None:
+            names = np.array([f"{prefix}{code}" for code in range(codes.max() + 1)], object)[codes]
+        tags = _by_sentence(corpus, names)
+        if format == "slash":
             lines = map(writing.slash_line, batch, tags)
         elif format == "columns":
             shown = _CONFIDENCES[np.rint(confidence.clip(0, 1) * 1000).astype(np.intp)]
             lines = map(writing.column_lines, batch, tags, _by_sentence(corpus, shown))
         elif naming:
             column = UPOS if naming.is_universal else XPOS
-            lines = map(conllu.write, batch, ({column: names} for names in tags))
+            lines = map(conllu.write, batch, ({column: own} for own in tags))
         else:
             lines = map(conllu.write, batch, map(writing.with_codes, batch, tags))
         yield "".join(lines)
+
+
+def _tagged(tagger: Tagger, naming: Naming | None, of_names: bool, corpus: Corpus) -> Tagged:
+    """With `of_names`, names that do not come from the codes give their own confidence."""
+    codes, confidence = tagger.tag(corpus)
+    if naming is None:
+        return Tagged(codes, None, confidence)
+    corpus = tagger.respelled(corpus)
+    if of_names and hasattr(naming, "confidence"):
+        confidence = naming.confidence(corpus)
+    return Tagged(codes, naming.apply(corpus, codes), confidence)
 
 
 def _by_sentence(corpus: Corpus, values: np.ndarray) -> list[list[str]]:
@@ -54,9 +87,9 @@ def _by_sentence(corpus: Corpus, values: np.ndarray) -> list[list[str]]:
     return [flat[start:end] for start, end in pairwise(corpus.offsets.tolist())]
 
 
-def vector_file(tagger: Tagger, batches: Iterable[list[Sentence]], out: Path) -> None:
+def vector_file(tagger: Tagger, corpora: Iterable[Corpus], out: Path) -> None:
     """A `.npy` matrix with a row per word: its vector, or its probabilities over codes."""
-    rows = [tagger.model_.vectors(tagger.respelled(build_corpus(batch))) for batch in batches]
+    rows = [tagger.model_.vectors(tagger.respelled(corpus)) for corpus in corpora]
     if not rows:
         raise MitagsError("There are no words to give vectors for. Give some text.")
     with replaced(out) as draft, draft.open("wb") as file:

@@ -14,7 +14,7 @@ from support import conllu, refused, run
 
 from mitags import load, read_corpus
 from mitags.formats.reading import Reader
-from mitags.runs.tagging import tagged_text
+from mitags.runs.tagging import tag_lines
 
 PATIENCE_SECONDS = 120  # only so that a fault cannot hang the tests
 
@@ -58,13 +58,14 @@ def test_chunks_and_mapped_files_change_nothing(command, treebank, write, monkey
 
 
 def test_tagging_takes_flat_memory(induced, write, monkeypatch):
-    monkeypatch.setattr("mitags.formats.pipes._MOST_BATCH_WORDS", 1000)
+    monkeypatch.setattr("mitags.formats.reading.CHUNK_TOKENS", 1000)
+    monkeypatch.setattr("mitags.formats.sources._BLOCKS_A_PASSAGE", 1)
     tagger = load(induced)
 
     def peak(sentences):
         path = write("text", "".join(f"the dog saw word{at}s .\n" for at in range(sentences)))
         tracemalloc.start()
-        pieces = tagged_text(tagger, Reader().batches([path]), "tags", None)
+        pieces = tag_lines(tagger, Reader().corpora([path]), None)
         lines = sum(piece.count("\n") for piece in pieces)
         most = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
