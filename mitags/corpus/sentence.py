@@ -40,6 +40,8 @@ class Passage:
     ids: np.ndarray
     lengths: np.ndarray
     vocabulary: list[str]  # in order of appearance, as they are spelled
+    source: str = "the input"
+    line: int = 0  # of its first sentence
 
 
 def malformed(source: str, line: int, problem: str) -> MitagsError:

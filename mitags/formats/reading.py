@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from mitags.corpus.corpus import CHUNK_TOKENS, Corpus, build_corpus
-from mitags.corpus.sentence import Sentence
+from mitags.corpus.sentence import Passage, Sentence
 from mitags.corpus.tokenizer import Tokenizer
 from mitags.errors import MitagsError, check_choice, check_count
 from mitags.formats import conll, datasets, detecting, folders, pipes, plain
@@ -86,8 +86,12 @@ class Reader:
 
     def corpus(self, paths: Iterable[PathLike]) -> Corpus:
         """Only their words and tags, which is quicker."""
+        return build_corpus(self.pieces(paths))
+
+    def pieces(self, paths: Iterable[PathLike]) -> Iterator[Sentence | Passage]:
+        """`sentences`, except that plain text comes in passages."""
         bursts = self._bursts(self.files(paths), pauses=False, passages=True)
-        return build_corpus(chain.from_iterable(burst.sentences for burst in bursts))
+        return chain.from_iterable(burst.sentences for burst in bursts)
 
     def corpora(self, paths: Iterable[PathLike]) -> Iterator[Corpus]:
         """That corpus in batches, which can be larger since they keep no sentences."""
@@ -300,7 +304,7 @@ def read_corpus(
     groups = (given if isinstance(given, list | tuple | Iterator) else [given] for given in paths)
     if any(hasattr(given, "read") for given in paths):
         raise MitagsError("read_corpus opens files itself. Give the path, not the open file.")
-    return build_treebank(reader.sentences(map(_as_path, chain.from_iterable(groups))))
+    return build_treebank(reader.pieces(map(_as_path, chain.from_iterable(groups))))
 
 
 def _as_path(path: Any) -> PathLike:

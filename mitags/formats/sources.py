@@ -55,6 +55,8 @@ def _passages(
         if not (passage := read_passage(text, MOST_WORD_CHARACTERS) if is_long else None):
             yield from map(_checked, read(lines, first_line=first_line))
         elif len(passage.ids):
+            opening = next(read(lines, first_line=first_line))
+            passage.source, passage.line = opening.source, opening.line
             yield passage
         first_line += len(lines)
 

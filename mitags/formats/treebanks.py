@@ -8,22 +8,26 @@ from dataclasses import replace
 import numpy as np
 
 from mitags.corpus.corpus import Corpus, Multiword, Numbering, Trees, build_corpus
-from mitags.corpus.sentence import NO_VALUE, Sentence, malformed
+from mitags.corpus.sentence import NO_VALUE, Passage, Sentence, malformed
 from mitags.errors import MitagsError
 from mitags.formats.conll import DEPREL, HEAD
 
 _RANGE = re.compile(r"(\d+)-(\d+)\t([^\t]+)")
 
 
-def build_treebank(sentences: Iterable[Sentence]) -> Corpus:
+def build_treebank(sentences: Iterable[Sentence | Passage]) -> Corpus:
     """A corpus with its trees or, if any is missing or broken, with the reason in `tree_fault`."""
     heads, relation_ids, relations = array("i"), array("i"), Numbering()
     multiwords: list[Multiword] = []
     fault, tokens = None, 0
 
-    def watched() -> Iterator[Sentence]:
+    def watched() -> Iterator[Sentence | Passage]:
         nonlocal fault, tokens
         for sentence in sentences:
+            if isinstance(sentence, Passage):
+                fault, tokens = fault or str(_no_heads(sentence)), tokens + len(sentence.ids)
+                yield sentence
+                continue
             for found in filter(None, map(_RANGE.match, sentence.lines)):
                 first, last = int(found[1]), int(found[2])
                 if 0 < first < last <= len(sentence.words):
@@ -54,11 +58,15 @@ def check_forms(corpus: Corpus) -> None:
             )
 
 
+def _no_heads(sentence: Sentence | Passage) -> MitagsError:
+    problem = "this sentence has no heads. Give a CoNLL treebank, with heads in column 7."
+    return malformed(sentence.source, sentence.line, problem)
+
+
 def _checked_heads(sentence: Sentence) -> list[int]:
     fields, words = sentence.column(HEAD), len(sentence.words)
     if set(fields) <= {NO_VALUE}:
-        problem = "this sentence has no heads. Give a CoNLL treebank, with heads in column 7."
-        raise malformed(sentence.source, sentence.line, problem)
+        raise _no_heads(sentence)
     for word, field in enumerate(fields):
         if not field.isdecimal() or int(field) > words:
             problem = f"the head {field!r} is not a number from 0 to {words}. Mend column 7."

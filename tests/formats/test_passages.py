@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mitags import MitagsError
+from mitags import MitagsError, read_corpus
 from mitags.corpus.corpus import build_corpus
 from mitags.formats import passages
 from mitags.formats.passages import read_passage
@@ -46,5 +46,7 @@ def test_a_long_file_with_an_unusual_stretch(write):
     quick, slow = Reader().corpus(paths), build_corpus(Reader().sentences(paths))
     assert same(quick, slow) and quick.digest() == slow.digest()
     assert [words for corpus in Reader().corpora(paths) for words in corpus] == list(slow)
+    fault = read_corpus(write("late", "\n\n" + "".join(lines[:999]))).tree_fault
+    assert "late, line 3: this sentence has no heads" in fault
     with pytest.raises(MitagsError, match="line 9001: a word has 10,001"):
         Reader().corpus([write("long", "".join(lines) + "x" * 10_001)])
