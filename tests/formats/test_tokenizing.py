@@ -15,6 +15,7 @@ from mitags import MitagsError, read_corpus
 from mitags.corpus.tokenizer import Tokenizer
 from mitags.formats.raw.abbreviations import punkt_score
 from mitags.formats.raw.sentences import SentenceSplitter
+from mitags.formats.raw.words import WordSplitter
 
 ANY_RUN = ROOT / "tests" / "fixtures" / "format-1" / "prior-1"
 RELEASED = ROOT / "tests" / "fixtures" / "tokenized"
@@ -99,6 +100,17 @@ def test_what_is_invisible_between_words_is_spacing(sign):
 )
 def test_unspaced_scripts_are_segmented_unless_their_writer_spaced_them(text, expected):
     assert tokenised(text) == expected
+
+
+@settings(max_examples=300)
+@given(
+    st.text(st.sampled_from("aA1") | st.characters(max_codepoint=0x530), min_size=1, max_size=3),
+    st.sampled_from(["", *".,;:!?"]),
+    st.sampled_from(["", ":"]),
+)
+def test_the_short_cut_gives_what_the_rules_do(word, mark, word_chars):
+    splitter = WordSplitter(Tokenizer(word_chars=word_chars, abbreviations=frozenset("a")), False)
+    assert splitter._if_simple(word + mark) in ([], list(splitter._words(word + mark)))
 
 
 def test_word_chars():

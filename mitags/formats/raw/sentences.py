@@ -33,6 +33,11 @@ _SMALL_LETTER_NEXT = pattern(rf"[^\p{{L}}{SENTENCE_TERMINAL}]*+\p{{SB=Lower}}")
 _NEXT_WORD = pattern(r"""[\p{Ps}\p{Pi}"'¿¡]{0,3}(\w*+\.?)""")
 
 
+def _without_addresses(line: str) -> str:
+    """Of the same length, with no mark inside a URL or an e-mail address."""
+    return _ADDRESS.sub(lambda at: "x" * len(at[0]), line) if may_hold_address(line) else line
+
+
 class SentenceSplitter:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
@@ -53,7 +58,7 @@ class SentenceSplitter:
 
     def split(self, text: str) -> Iterator[str]:
         """Pieces that make up `text`. Each has the spacing after it."""
-        guide = _ADDRESS.sub(lambda at: "x" * len(at[0]), text) if may_hold_address(text) else text
+        guide = "".join(map(_without_addresses, text.splitlines(keepends=True)))
         has_capitals = not (self._tokenizer.small_starts or text.islower())
         start, first_letter = 0, -1
         for end in self._end.finditer(guide):

@@ -23,6 +23,7 @@ _MOST_REPEATS = 1_000
 # Text needs segmenting if ICU finds this many words between two spaces, on average.
 _WORDS_BETWEEN_SPACES = 2
 
+_SIMPLE_WORD = pattern(r"[[0-9\p{Lu}\p{Ll}]&&[0-\u052f]]++")
 _ADDRESS = pattern(f"({ADDRESS})")
 _UNSPACED_RUN = pattern(rf"({UNSPACED}[{UNSPACED}\p{{M}}]*+)")
 _INNER_SPACE = pattern(rf"(?<=\w)[{NO_BREAK_SPACES}](?=\w)")
@@ -58,6 +59,7 @@ class WordSplitter(dict[str, list[str]]):
     def __init__(self, tokenizer: Tokenizer, segments: bool) -> None:
         self._tokenizer, self._segments = tokenizer, segments
         self._as_letters = dict.fromkeys(map(ord, tokenizer.word_chars), "a")
+        self._closers = set(".,;:!?") - set(tokenizer.word_chars)
         marks = mark_patterns(tokenizer.sentence_marks)
         self._marks = pattern(f"({'|'.join(marks)})") if marks else None
 
@@ -71,9 +73,18 @@ class WordSplitter(dict[str, list[str]]):
     def __missing__(self, stretch: str) -> list[str]:
         if len(self) >= _MOST_REMEMBERED:
             self.clear()
-        is_simple = stretch.isascii() and stretch.isalnum() and not self._marks
-        words = self[stretch] = [stretch] if is_simple else list(self._words(stretch))
+        words = self[stretch] = self._if_simple(stretch) or list(self._words(stretch))
         return words
+
+    def _if_simple(self, stretch: str) -> list[str]:
+        """A short cut for a Latin, Greek or Cyrillic word, and one mark at most."""
+        word = stretch[:-1] if stretch[-1] in self._closers else stretch
+        if self._marks or not _SIMPLE_WORD.fullmatch(word):
+            return []
+        if word == stretch:
+            return [word]
+        is_its_own = stretch[-1] == "." and is_abbreviation(word, self._tokenizer)
+        return [stretch] if is_its_own else [word, stretch[-1]]
 
     def _words(self, stretch: str) -> Iterator[str]:
         parts = _ADDRESS.split(stretch) if may_hold_address(stretch) else [stretch]
