@@ -1,0 +1,1 @@
+"""Training, tagging, parsing, scoring and inspecting one run."""
