@@ -110,7 +110,7 @@ def _on_backend(command: Function) -> Function:
             return command(**options)
         from mitags.parallel import cluster
 
-        with cluster.joined(address, options["threads"]):
+        with cluster.joined(address, options.get("threads")):
             return command(**options)
 
     return run
@@ -122,7 +122,7 @@ backend = stack(
         type=click.Choice(["local", "ray"]),
         default="local",
         show_default=True,
-        help="ray spreads files to read, and an experiment's runs, over a cluster.",
+        help="ray spreads the work over a cluster.",
     ),
     click.option(
         "--address", metavar="HOST:PORT", help="The cluster's head.  [default: start one here]"

@@ -18,13 +18,15 @@ if TYPE_CHECKING:
 @options.reading()
 @options.out_file
 @options.device()
+@options.backend
 def parse(
     run: Path, corpus: tuple[str, ...], reader: "Reader", out: Path | None, force: bool, device: str
 ) -> None:
     """Parse text with a run of `mitags vib`, into CoNLL-U. - is standard input."""
+    from mitags.parallel.jobs import device_for_model
     from mitags.runs.parsing import load_parser, parse_sentences
 
     options.check_out_file(out, force)
-    tagger = load_parser(run, device)
+    tagger = load_parser(run, device_for_model(device))
     batches = reader.for_model(tagger.tokenizer_).batches(corpus)
     write(parse_sentences(tagger, batches), out)

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 @options.out_file
 @options.device()
 @options.quiet
+@options.backend
 def tag(
     run: Path,
     corpus: tuple[str, ...],
@@ -41,12 +42,13 @@ def tag(
 ) -> None:
     """Tag text with a trained run. - is standard input."""
     from mitags.models.registry import load
+    from mitags.parallel.jobs import device_for_model
     from mitags.runs.tagging import tag_lines, tagged_text, vector_file
 
     options.check_out_file(out, force)
     if to == "npy" and not out:
         raise click.UsageError("--to npy writes a binary file. Name it with --out.")
-    tagger = load(run, device=device)
+    tagger = load(run, device=device_for_model(device))
     reader = reader.for_model(tagger.tokenizer_)
     if to == "npy" and out:
         vector_file(tagger, reader.corpora(corpus), out)

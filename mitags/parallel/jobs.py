@@ -32,6 +32,15 @@ def device_for(device: str) -> str:
     return found
 
 
+def device_for_model(device: str) -> str:
+    """Where to load a model that `tasks.spread` may send to workers, which give it a core each."""
+    if not cluster.is_joined():
+        return device
+    if device == "cuda":
+        raise MitagsError("A cluster tags and parses on its CPUs. Drop `device` or `backend`.")
+    return "cpu"
+
+
 def workers(threads: int | None, device: str) -> int:
     """Runs take one thread each, so that results do not depend on how many run at once."""
     import joblib

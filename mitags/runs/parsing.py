@@ -2,10 +2,12 @@
 
 import time
 from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain, starmap
 from pathlib import Path
 
 from mitags.bottleneck.bottleneck import Bottleneck
-from mitags.corpus.corpus import Corpus, Trees, build_corpus
+from mitags.corpus.corpus import Corpus, Trees
 from mitags.corpus.sentence import Sentence
 from mitags.corpus.splits import required_trees
 from mitags.errors import MitagsError
@@ -13,6 +15,7 @@ from mitags.formats.treebanks import build_treebank, check_forms
 from mitags.formats.writing import Edit, edit_conllu
 from mitags.metrics.attachment import Attachments
 from mitags.models.registry import load
+from mitags.runs.tagging import over_batches
 from mitags.runs.training import measure, write_run
 from mitags.runs.treebanks import Splits, tree_columns
 from mitags.storage.directory import CHECKPOINT_FILE, partial_path, staged
@@ -60,15 +63,14 @@ def load_parser(run: Path, device: str) -> Bottleneck:
 
 def parse_sentences(tagger: Bottleneck, batches: Iterable[list[Sentence]]) -> Iterator[str]:
     """CoNLL-U in which only HEAD and DEPREL are new."""
+    parsed = over_batches(partial(_trees, tagger), batches)
+    return edit_conllu(chain.from_iterable(starmap(_edits, parsed)))
 
-    def edits() -> Iterator[tuple[Sentence, Edit]]:
-        for batch in batches:
-            corpus = build_corpus(batch)
-            if tagger.kind != "pos" and len(corpus.ids) >= _ENOUGH_TO_JUDGE:
-                check_forms(corpus)
-            yield from _edits(batch, corpus, tagger.parser_.parse(corpus))
 
-    return edit_conllu(edits())
+def _trees(tagger: Bottleneck, corpus: Corpus) -> Trees:
+    if tagger.kind != "pos" and len(corpus.ids) >= _ENOUGH_TO_JUDGE:
+        check_forms(corpus)
+    return tagger.parser_.parse(corpus)
 
 
 def _edits(

@@ -1,11 +1,11 @@
 """Running a model over files in flat memory."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from mitags.models.naming import Naming
 from mitags.models.tagger import Tagger
 from mitags.storage.outputs import replaced
 from mitags.tasks import spread
+
+Result = TypeVar("Result")
 
 _CONFIDENCES = np.array([f"{thousandths / 1000:.3f}" for thousandths in range(1001)], object)
 
@@ -45,16 +47,8 @@ def tagged_text(
 ) -> Iterator[str]:
     """The output for each batch of sentences, as `slash`, `columns` or `conllu`."""
     conllu, prefix = writing.ConlluWriter(), writing.CODE_KEY * (format == "conllu")
-    waiting: deque[tuple[list[Sentence], Corpus]] = deque()
-
-    def corpora() -> Iterator[Corpus]:
-        for batch in batches:
-            waiting.append((batch, build_corpus(batch)))
-            yield waiting[-1][1]
-
     tag = partial(_tagged, tagger, naming, format == "columns")
-    for codes, names, confidence in spread(tag, corpora()):
-        batch, corpus = waiting.popleft()
+    for batch, corpus, (codes, names, confidence) in over_batches(tag, batches):
         if names is None:
             names = np.array([f"{prefix}{code}" for code in range(codes.max() + 1)], object)[codes]
         tags = _by_sentence(corpus, names)
@@ -69,6 +63,20 @@ def tagged_text(
         else:
             lines = map(conllu.write, batch, map(writing.with_codes, batch, tags))
         yield "".join(lines)
+
+
+def over_batches(
+    model: Callable[[Corpus], Result], batches: Iterable[list[Sentence]]
+) -> Iterator[tuple[list[Sentence], Corpus, Result]]:
+    """Each batch, its corpus and the model's result. Only the corpus is sent to a cluster."""
+    waiting: deque[tuple[list[Sentence], Corpus]] = deque()
+
+    def corpora() -> Iterator[Corpus]:
+        for batch in batches:
+            waiting.append((batch, build_corpus(batch)))
+            yield waiting[-1][1]
+
+    return ((*waiting.popleft(), result) for result in spread(model, corpora()))
 
 
 def _tagged(tagger: Tagger, naming: Naming | None, of_names: bool, corpus: Corpus) -> Tagged:
@@ -89,7 +97,7 @@ def _by_sentence(corpus: Corpus, values: np.ndarray) -> list[list[str]]:
 
 def vector_file(tagger: Tagger, corpora: Iterable[Corpus], out: Path) -> None:
     """A `.npy` matrix with a row per word: its vector, or its probabilities over codes."""
-    rows = [tagger.model_.vectors(tagger.respelled(corpus)) for corpus in corpora]
+    rows = list(spread(lambda corpus: tagger.model_.vectors(tagger.respelled(corpus)), corpora))
     if not rows:
         raise MitagsError("There are no words to give vectors for. Give some text.")
     with replaced(out) as draft, draft.open("wb") as file:

@@ -90,6 +90,13 @@ def test_a_command_reads_its_files_at_an_address(address, treebank, write):
         assert Path("spread", name).read_text() == Path("local", name).read_text()
 
 
+def test_tagging_and_parsing_give_the_local_text(address, parser_run, treebank):
+    for command in (["tag"], ["tag", "--to=columns"], ["parse"]):
+        command += [parser_run, treebank]
+        assert run(*command).stdout == Context().run(run, *command, "--device=cpu").stdout
+    assert "on its CPUs" in refused("tag", parser_run, treebank, "--device=cuda")
+
+
 def test_a_fault_in_a_file_is_named(address, write):
     files = [write("good", "a dog\n"), write("bad", b"a dog\n\xff\n")]
     with pytest.raises(MitagsError, match="bad, line 2: the bytes"):
