@@ -18,6 +18,7 @@ from typing import Any
 
 import click
 
+from mitags.bottleneck.presets import DEFAULT_VECTORS
 from mitags.cli.options import Several
 
 MITAGS = sys.executable, "-m", "mitags"
@@ -217,6 +218,32 @@ def tenfold(bench: Bench) -> None:
         at_most("more bytes a word", (large.peak_bytes - small.peak_bytes) / (9 * 10**6), 16)
 
 
+def tenfold_others(bench: Bench) -> None:
+    """The memory of the HMM, and of --vectors, at ten times the text"""
+    for words, command in [
+        (10**6, ("baseline", "hmm", "--epochs=2")),
+        (10**5, ("induce", f"--vectors={DEFAULT_VECTORS}")),
+    ]:
+        texts = bench.generated(words, 5000), bench.generated(10 * words, 5000)
+        small, large = (bench.train(text, *command, "--k=12") for text in texts)
+        at_most("more bytes a word", (large.peak_bytes - small.peak_bytes) / (9 * words), 32)
+
+
+def parse(bench: Bench) -> None:
+    """Parsing English EWT's test set, with a model from five epochs on its dev set"""
+    dev, test = (
+        next(bench.path("data").glob(f"ud/en_ewt-ud-{split}.conllu*")) for split in ("dev", "test")
+    )
+    device, parsed = f"--device={bench.device}", bench.work / "parsed.conllu"
+    timed(*MITAGS, "vib", dev, "--epochs=5", "--no-report", "--force", f"--out={bench.run}", device)
+    command = *MITAGS, "parse", bench.run, test, "--force", f"--out={parsed}", device
+    with tempfile.TemporaryDirectory() as cache:  # the first run fills it
+        for name in ("with the encoder", "from cached vectors"):
+            note(name, timing := timed(*command, MITAGS_CACHE=cache))
+            sentences = parsed.read_text("utf-8").count("\n\n")
+            note("sentences a second", f"{sentences / timing.seconds:.0f}")
+
+
 def large_search(bench: Bench) -> None:
     """The search on 100 million generated words of a million types"""
     _large(bench, *SEARCH)
@@ -234,7 +261,7 @@ def _large(bench: Bench, *command: str) -> None:
 
 
 _BESIDE_PEERS = brown, search_brown, search_de, paper, default
-_ALONE = start, tag, tenfold, large_search, large_default
+_ALONE = start, tag, tenfold, tenfold_others, parse, large_search, large_default
 ROWS = {row.__name__.replace("_", "-"): row for row in (*_BESIDE_PEERS, *_ALONE)}
 
 existing = click.Path(exists=True, resolve_path=True, path_type=Path)
