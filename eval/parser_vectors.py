@@ -37,7 +37,12 @@ def vectors_of(candidate: str) -> dict[str, Any]:
 @treebanks.seeds_option
 @treebanks.recipe_options
 def main(
-    candidates: tuple[str, ...], sentences: int, folder: Path | None, out: Path, **given: Any
+    candidates: tuple[str, ...],
+    sentences: int,
+    seeds: int,
+    folder: Path | None,
+    out: Path,
+    **given: Any,
 ) -> None:
     vectors = {name: vectors_of(name) for name in candidates or CANDIDATES}
     settings = options.given(**given, trials=1, verbose=True)
@@ -55,6 +60,7 @@ def main(
     table = mitags.sweep(
         treebanks.splits_of(treebanks.ENGLISH, folder, None),
         rows=rows,
+        seeds=seeds,
         out=out / "best",
         **settings,
     )
