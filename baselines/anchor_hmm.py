@@ -12,8 +12,8 @@ from mitags.codes.loop import reproducibly
 from mitags.corpus.corpus import Corpus
 from mitags.corpus.counting import neighbour_counts, pair_counts
 from mitags.features.spelling import spell
+from mitags.induction.merged import Baseline
 from mitags.models.model import Model, Training
-from mitags.models.tagger import Tagger
 from mitags.storage.state import State
 from mitags.structures.chains import Chain
 
@@ -28,15 +28,16 @@ MOST_STEPS, TOLERANCE = 1000, 1e-7
 
 
 @dataclass(kw_only=True, eq=False)
-class AnchorHMM(Tagger):
+class AnchorHMM(Baseline):
     """An HMM estimated from a spectral view of each word's neighbours and spelling.
 
     Nothing is random.
     """
 
     method: ClassVar[str] = "anchor-hmm"
+    is_deterministic: ClassVar[bool] = True
 
-    def _train(self, corpus: Corpus) -> tuple[Model, Training]:
+    def _train_alone(self, corpus: Corpus) -> tuple[Model, Training]:
         points = word_points(corpus, self._k)
         candidates = np.argsort(corpus.ranks)[: max(CANDIDATES, 2 * self._k)]
         anchors = candidates[farthest_points(points[candidates], self._k)]
@@ -49,7 +50,7 @@ class AnchorHMM(Tagger):
         training.details["anchors"] = [corpus.vocabulary[word] for word in anchors]
         return model, training
 
-    def _restore(self, state: State) -> Model:
+    def _restore_alone(self, state: State) -> Model:
         return ChainModel.restore(state, self.device)
 
 

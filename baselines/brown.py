@@ -9,10 +9,10 @@ from scipy import sparse
 from mitags import progress
 from mitags.corpus.corpus import Corpus
 from mitags.corpus.counting import pair_counts
+from mitags.induction.merged import Baseline
 from mitags.metrics.sequence import count_information
 from mitags.models.lexicon import Lexicon
 from mitags.models.model import Model, Training
-from mitags.models.tagger import Tagger
 from mitags.storage.state import State
 
 from .merging import agglomerate
@@ -46,18 +46,19 @@ class Hierarchy(Lexicon):
 
 
 @dataclass(kw_only=True, eq=False)
-class Brown(Tagger):
+class Brown(Baseline):
     """Agglomerative clustering of words as spelled, by the information between adjacent classes.
 
     As in wcluster, bigrams run across the ends of sentences. Nothing is random.
     """
 
     method: ClassVar[str] = "brown"
+    is_deterministic: ClassVar[bool] = True
 
     def _needs_torch(self) -> bool:
         return False
 
-    def _train(self, corpus: Corpus) -> tuple[Model, Training]:
+    def _train_alone(self, corpus: Corpus) -> tuple[Model, Training]:
         types, ranks = len(corpus.vocabulary), corpus.ranks
         bigrams, counts = _bigrams(corpus), np.sort(corpus.counts)[::-1]
         progress.say(f"Merging {types:,} word types into {self._k} clusters.")
@@ -68,7 +69,7 @@ class Brown(Tagger):
         bits = count_information(sparse.csr_array(members.T @ bigrams @ members))
         return model, Training("class-bigram information", bits, "bits")
 
-    def _restore(self, state: State) -> Model:
+    def _restore_alone(self, state: State) -> Model:
         return Hierarchy.restore(state)
 
 

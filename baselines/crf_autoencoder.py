@@ -11,8 +11,8 @@ from mitags.codes.loop import load_weights, reproducibly, weights_of
 from mitags.corpus.corpus import Corpus
 from mitags.devices import resolve_device
 from mitags.errors import MitagsError, check_count
+from mitags.induction.merged import Baseline
 from mitags.models.model import Model, Training
-from mitags.models.tagger import Tagger
 from mitags.storage.state import State, nest, part
 from mitags.structures.chains import Chain, Lattice, log_partition
 from mitags.vectors.spacing import was_spaced
@@ -49,7 +49,7 @@ class Autoencoder(ChainModel):
 
 
 @dataclass(kw_only=True, eq=False)
-class CRFAutoencoder(Tagger):
+class CRFAutoencoder(Baseline):
     """Trains a feature HMM, fits a CRF to its tags, and then trains the two as an autoencoder.
 
     Args:
@@ -73,7 +73,7 @@ class CRFAutoencoder(Tagger):
             raise MitagsError("`layers` needs `vectors`. Name an encoder, or drop it.")
         return super()._resolve(corpus) | (self._source("cpu").settings if self.vectors else {})
 
-    def _train(self, corpus: Corpus) -> tuple[Model, Training]:
+    def _train_alone(self, corpus: Corpus) -> tuple[Model, Training]:
         k, device = self._k, self.device
         with reproducibly(self.seed, device, self.threads):
             hmm, emissions, _ = train_feature_hmm(corpus, k, FeatureHMM.epochs, device)
@@ -111,7 +111,7 @@ class CRFAutoencoder(Tagger):
         model = Autoencoder(hmm.vocabulary, by_word, chain, hmm.marginal, hmm.guesser, encoder)
         return model, likelihood_record(nats)
 
-    def _restore(self, state: State) -> Model:
+    def _restore_alone(self, state: State) -> Model:
         device, own = resolve_device(self.device), part("encoder", state)
         encoder = (
             VectorEncoder(self._source(device).with_spacing(was_spaced(own)), self._k)

@@ -16,8 +16,8 @@ from mitags.corpus.batches import sentence_groups
 from mitags.corpus.corpus import Corpus
 from mitags.errors import check_count
 from mitags.features.spelling import shape, spell
+from mitags.induction.merged import Baseline
 from mitags.models.model import Model, Training
-from mitags.models.tagger import Tagger
 from mitags.storage.state import State
 from mitags.structures.chains import Chain, Lattice, log_partition
 
@@ -138,7 +138,7 @@ def train_feature_hmm(
 
 
 @dataclass(kw_only=True, eq=False)
-class FeatureHMM(Tagger):
+class FeatureHMM(Baseline):
     """An HMM whose emissions share weights through endings, digits, hyphens and capitals.
 
     Args:
@@ -153,10 +153,10 @@ class FeatureHMM(Tagger):
         check_count("epochs", self.epochs, 1)
         return super()._resolve(corpus)
 
-    def _train(self, corpus: Corpus) -> tuple[Model, Training]:
+    def _train_alone(self, corpus: Corpus) -> tuple[Model, Training]:
         with reproducibly(self.seed, self.device, self.threads):
             model, _, nats = train_feature_hmm(corpus, self._k, self.epochs, self.device)
         return model, likelihood_record(nats)
 
-    def _restore(self, state: State) -> Model:
+    def _restore_alone(self, state: State) -> Model:
         return ChainModel.restore(state, self.device)

@@ -14,8 +14,8 @@ from mitags.codes.loop import reproducibly
 from mitags.codes.replay import replayed
 from mitags.corpus.corpus import Corpus
 from mitags.errors import check_count
+from mitags.induction.merged import Baseline
 from mitags.models.model import Model, Training
-from mitags.models.tagger import Tagger
 from mitags.storage.state import State
 from mitags.structures.chains import Chain, Lattice, forward_backward
 
@@ -87,7 +87,7 @@ def random_parameters(types: int, k: int, device: str) -> tuple[Tensor, Chain]:
 
 
 @dataclass(kw_only=True, eq=False)
-class HMM(Tagger):
+class HMM(Baseline):
     """A first-order HMM from a random start, which tags each token with its likeliest state.
 
     Args:
@@ -102,7 +102,7 @@ class HMM(Tagger):
         check_count("epochs", self.epochs, 1)
         return super()._resolve(corpus)
 
-    def _train(self, corpus: Corpus) -> tuple[Model, Training]:
+    def _train_alone(self, corpus: Corpus) -> tuple[Model, Training]:
         nats: list[float] = []
         with reproducibly(self.seed, self.device, self.threads):
             parameters = random_parameters(len(corpus.vocabulary), self._k, self.device)
@@ -116,5 +116,5 @@ class HMM(Tagger):
                     break
             return ChainModel.build(corpus, *parameters, marginal=True), likelihood_record(nats)
 
-    def _restore(self, state: State) -> Model:
+    def _restore_alone(self, state: State) -> Model:
         return ChainModel.restore(state, self.device)

@@ -3,9 +3,7 @@
 Each CORPUS is NAME=GLOB, with gold tags. k is the number of those tags.
 """
 
-from collections.abc import Iterator
 from typing import Any
-from unittest.mock import patch
 
 import click
 import numpy as np
@@ -13,42 +11,22 @@ import numpy as np
 import mitags
 from mitags.cli.base import Command
 from mitags.cli.compare import matching_files
-from mitags.features.spelling import spell
-from mitags.features.traits import Traits, word_traits
 from mitags.metrics.tagging import corpus_scores
 from mitags.report.tables import Table
-from mitags.search import likeness
 
-ROWS = (
-    "One search with fixed endings, merged by neighbours",
-    "+ learned affixes",
-    "+ merging by likeness",
-    "+ restarts that vote",
-    "+ co-training",
-    "+ tags in context",
-)
+ROWS: dict[str, dict[str, Any]] = {
+    "One search for k classes": {"spelling": False, "merge": "none", "restarts": 1, "epochs": 0},
+    "+ spelling": {"merge": "none", "restarts": 1, "epochs": 0},
+    "+ fine classes, merged by information": {"merge": "information", "restarts": 1, "epochs": 0},
+    "+ the learned merge in its place": {"restarts": 1, "epochs": 0},
+    "+ restarts that vote": {"restarts": 8, "epochs": 0},
+    "+ co-training and tags in context": {"restarts": 8},
+}
 SCORES = "many_to_one", "v_measure", "many_to_one_ambiguous"
-FIXED = {"short ending": "ending1", "ending": "ending2", "long ending": "ending3", "stem": "stem"}
 
 
-def fixed_affixes(corpus: mitags.Corpus) -> Traits:
-    fixed = {trait: spell(corpus.vocabulary, feature)[0] for trait, feature in FIXED.items()}
-    return word_traits(corpus) | fixed | {"beginning": np.zeros_like(fixed["stem"])}
-
-
-def models(corpus: mitags.Corpus, seed: int) -> Iterator[mitags.Inducer]:
-    """One for each of `ROWS`."""
-
-    def fit(**settings: Any) -> mitags.Inducer:
-        return mitags.Inducer(seed=seed, threads=1, device="cpu", **settings).fit(corpus)
-
-    with patch.object(likeness, "WEIGHTS", {}):
-        with patch("mitags.induction.inducer.word_traits", fixed_affixes):
-            yield fit(epochs=0)
-        yield fit(epochs=0)
-    yield fit(epochs=0)
-    default = fit()
-    yield from (fit(epochs=0, restarts=default.settings_["restarts"]), fit(level="type"), default)
+def models(corpus: mitags.Corpus, seed: int) -> list[mitags.Inducer]:
+    return [mitags.Inducer(seed=seed, **settings).fit(corpus) for settings in ROWS.values()]
 
 
 def scores(model: mitags.Inducer, corpus: mitags.Corpus) -> list[float]:

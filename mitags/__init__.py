@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from mitags.experiments.bottleneck.tradeoff import tradeoff
     from mitags.formats.reading import read_corpus
     from mitags.induction.inducer import Inducer
+    from mitags.induction.networks import Encoders
     from mitags.models.registry import load
     from mitags.models.tagger import Tagger
     from mitags.report.plots import Plot
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Bottleneck",
     "Corpus",
+    "Encoders",
     "Inducer",
     "MitagsError",
     "Objective",
@@ -56,6 +58,7 @@ __getattr__, __dir__ = lazy_exports(
     __name__,
     Bottleneck="bottleneck.bottleneck",
     Corpus="corpus.corpus",
+    Encoders="induction.networks",
     Inducer="induction.inducer",
     MitagsError="errors",
     Objective="codes.objectives",

@@ -11,8 +11,7 @@ from mitags.corpus.sentence import NO_VALUE, Sentence
 from mitags.formats.files import PathLike, content
 from mitags.formats.pipes import Burst, batches
 from mitags.formats.reading import Reader
-from mitags.models.naming import Naming
-from mitags.models.tagger import Tagger
+from mitags.models.tagger import Names, Tagger
 from mitags.runs.tagging import tagged_text
 
 
@@ -26,7 +25,7 @@ def to_nltk(model: Tagger, labels: PathLike | None = None) -> Any:
     return _nltk_tagger(model, model.naming(labels))
 
 
-def _nltk_tagger(model: Tagger, naming: Naming | None) -> Any:
+def _nltk_tagger(model: Tagger, naming: Names | None) -> Any:
     from nltk.tag import TaggerI
 
     class CodeTagger(TaggerI):

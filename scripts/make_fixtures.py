@@ -53,7 +53,10 @@ def main() -> None:
             with staged(run) as work:
                 write_taught_run(work, taught, corpus, demo.NAME, time.perf_counter(), False)
         else:
-            train_run(registry.create(name, {"k": 4}), corpus, demo.NAME, run, report=False)
+            settings = {"finder": "hmm", "merge": "learned"} if name == "merged" else {}
+            train_run(
+                registry.create(name, {"k": 4} | settings), corpus, demo.NAME, run, report=False
+            )
         (run / "expected.txt").write_text(
             "".join(map(code_line, load(run).predict(read_corpus(text))))
         )

@@ -6,12 +6,19 @@ import click
 
 from mitags.cli import options
 from mitags.cli.base import Command
+from mitags.induction.stages import MERGES
 
 
 @click.command(cls=Command)
 @click.argument("name")
 @click.argument("corpus", nargs=-1, type=click.Path())
 @options.k
+@click.option(
+    "--merge",
+    type=click.Choice(MERGES),
+    help="Find more classes than k, and merge them as `induce` does.  [default: none]",
+)
+@click.option("--restarts", type=int, help="Runs that vote on each word's code.  [default: 1]")
 @click.option("--epochs", type=int, help="Passes of training, for hmm, feature-hmm and crf-ae.")
 @click.option("--vectors", metavar="NAME", help="A Hugging Face encoder for crf-ae to read.")
 @options.layers
@@ -21,7 +28,8 @@ def baseline(name: str, corpus: tuple[str, ...], **settings: Any) -> None:
     """Learn tags with a classical method.
 
     NAME is brown, hmm, anchor-hmm, feature-hmm, crf-ae, prior (spelling alone), or another
-    installed method. With no CORPUS this runs on a synthetic demo.
+    installed method. Each runs as it was published, unless --merge or --restarts is given.
+    With no CORPUS this runs on a synthetic demo.
     """
     from mitags.cli.training import train
     from mitags.errors import check_choice

@@ -27,6 +27,7 @@ def inspect(run: Path, words: tuple[str, ...]) -> None:
 @click.option("--labels", metavar="FILE", help="Start the page with the names in this labels.tsv.")
 def report(run: Path, labels: str | None) -> None:
     """Write a run's report.html, or write it again."""
+    from mitags.models.guesses import GuessedNames
     from mitags.models.registry import load
     from mitags.runs.training import write_report
     from mitags.storage.results import read_outcome
@@ -35,6 +36,7 @@ def report(run: Path, labels: str | None) -> None:
         raise click.UsageError("The report shows the guessed names anyway. Leave --labels out.")
     outcome = read_outcome(run)
     naming = load(run, device="cpu").naming(labels) if labels else None
+    assert not isinstance(naming, GuessedNames)
     show([f"The report is in {write_report(run, outcome, naming)}"])
 
 

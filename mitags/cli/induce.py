@@ -6,7 +6,8 @@ import click
 
 from mitags.cli import options
 from mitags.cli.base import Command
-from mitags.induction.presets import AUTO, LEVELS, PRESETS, STARTS
+from mitags.induction.presets import PRESETS
+from mitags.induction.stages import AUTO, LEVELS, MERGES, STARTS
 
 
 def _count_or_auto(ctx: click.Context, option: click.Parameter, value: str | None) -> Any:
@@ -17,10 +18,9 @@ def _count_or_auto(ctx: click.Context, option: click.Parameter, value: str | Non
 @click.argument("corpus", nargs=-1, type=click.Path())
 @click.option(
     "--objective",
-    default="variational",
-    show_default=True,
     metavar="NAME",
-    help="variational (co-training, as in Stratos's MMI tagger), mmi, or another installed one.",
+    help="mmi, variational, infonce, mine, nwj or another installed one; with settings, as "
+    "nwj:temperature=2; or a sum.  [default: mmi+variational]",
 )
 @click.option(
     "--k",
@@ -31,7 +31,7 @@ def _count_or_auto(ctx: click.Context, option: click.Parameter, value: str | Non
 @click.option(
     "--level",
     type=click.Choice(LEVELS),
-    help="type gives a word one code wherever it stands.  [default: token, after the search]",
+    help="type gives a word one code wherever it stands.  [default: token]",
 )
 @click.option("--vectors", metavar="NAME", help="A Hugging Face encoder, to learn from as well.")
 @options.layers
@@ -47,15 +47,38 @@ def _count_or_auto(ctx: click.Context, option: click.Parameter, value: str | Non
 @click.option(
     "--preset",
     type=click.Choice(list(PRESETS)),
-    help="best is slower; paper is Stratos's model. It sets the next six.  [default: default]",
+    help="best is slower; paper is Stratos's model. It sets the next eight.  [default: default]",
 )
-@click.option("--start", type=click.Choice(STARTS), help="Where gradient training begins.")
-@click.option("--restarts", type=int, help="Searches that vote on the codes.")
-@click.option("--epochs", type=int, help="Passes of gradient training; 0 is one search alone.")
+@click.option(
+    "--start",
+    type=click.Choice(STARTS),
+    help="What finds the classes: the compiled search, annealing, or Adam from random weights.",
+)
+@click.option(
+    "--merge",
+    type=click.Choice(MERGES),
+    help="How many fine classes become k. learned rests on other languages' gold tags.",
+)
+@click.option("--restarts", type=int, help="Runs of the start, which vote on the codes.")
+@click.option(
+    "--encoders", metavar="NAME", help="The pair that Adam trains: linear, paper or yours."
+)
+@click.option("--epochs", type=int, help="Passes of training; 0 is one search alone.")
 @click.option("--batch-size", type=int, help="Tokens in a step.")
 @click.option("--learning-rate", type=float, help="Adam's learning rate.")
 @click.option(
     "--fold-case/--no-fold-case", default=None, help="Lower-case the words that open sentences."
+)
+@click.option("--spelling/--no-spelling", default=None, help="Read how words are written.")
+@click.option("--window", type=int, help="Neighbours on each side in a context.  [default: 2]")
+@click.option(
+    "--hold-out",
+    type=float,
+    metavar="SHARE",
+    help="Keep this share of the sentences out of training, and measure the objective on them.",
+)
+@click.option(
+    "--transfer", type=click.Path(), metavar="FILE", help="A transfer model that you have fitted."
 )
 @options.reading()
 @options.training
@@ -66,5 +89,6 @@ def induce(corpus: tuple[str, ...], **settings: Any) -> None:
     Gold tags, if there are any, are used only for the scores and the default --k.
     """
     from mitags.cli.training import train
+    from mitags.induction.settings import default_objective
 
-    train("induce", settings["objective"], corpus, **settings)
+    train("induce", settings["objective"] or default_objective(settings), corpus, **settings)

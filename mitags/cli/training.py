@@ -16,6 +16,7 @@ from mitags.escaping import for_terminal
 from mitags.formats import demo
 from mitags.formats.files import STDIN, describe
 from mitags.formats.reading import Reader
+from mitags.induction.merged import with_stages
 from mitags.models.registry import create
 from mitags.parallel.jobs import read_files
 from mitags.report import terminal
@@ -46,7 +47,8 @@ def train(
     extra_text: Sequence[str] = (),
     **settings: Any,
 ) -> None:
-    tagger = create(method, given(**settings, verbose=not quiet))
+    stages = {name: settings.pop(name, None) for name in ("merge", "restarts")}
+    tagger = with_stages(create(method, given(**settings, verbose=not quiet)), **stages)
     out = prepare(tagger.device, out, force, paths, label)
     with progress.shown(not quiet):
         corpus = read(paths, reader, tagger.threads)

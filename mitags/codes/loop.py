@@ -19,7 +19,7 @@ Terms: TypeAlias = dict[str, Tensor]
 
 
 def adam(
-    parameters: Iterable[nn.Parameter],
+    parameters: Iterable[Tensor],
     learning_rate: float,
     betas: tuple[float, float] = (0.9, 0.999),
     weight_decay: float = 0.0,

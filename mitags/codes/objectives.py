@@ -1,16 +1,26 @@
 """Lower bounds on the information between a word Y and its context X (Stratos 2019).
 
 Each takes the log-probabilities [token, code] of the word encoder q(z|y) and of the context
-encoder p(z|x), and is maximised, in nats.
+encoder p(z|x), and is maximised, in nats. `MMI` and `VARIATIONAL` take numpy's arrays too, so that
+the search can report them without importing torch.
 """
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from __future__ import annotations
 
-import torch
-from torch import Tensor
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from operator import add, pos
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from mitags.metrics.information import entropy, mutual_information
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+_LEAST_FLOAT = float(np.finfo(np.float32).min)
 
 
 @dataclass(frozen=True)
@@ -27,42 +37,107 @@ class Objective:
     def __call__(self, word: Tensor, context: Tensor) -> Tensor:
         return self.bound(*self.means(word, context))
 
-    def over(self, batches: Iterable[tuple[Tensor, Tensor]]) -> Tensor:
+    def __add__(self, other: Callable[[Tensor, Tensor], Tensor]) -> Objective:
+        return total([self, other if isinstance(other, Objective) else of_function(other)])
+
+    __radd__ = __add__
+
+    def over(self, batches: Iterable[tuple[Any, Any]]) -> Tensor:
         """The value for all the batches together."""
+        return self.bound(*self.means_over(batches))
+
+    def means_over(self, batches: Iterable[tuple[Any, Any]]) -> list[Tensor]:
         totals: list[Tensor] = []
         tokens = 0
         for word, context in batches:
-            sums = [len(word) * mean.double() for mean in self.means(word, context)]
-            totals = list(map(torch.add, totals, sums)) if totals else sums
+            sums = [len(word) * _double(mean) for mean in self.means(word, context)]
+            totals = list(map(add, totals, sums)) if totals else sums
             tokens += len(word)
-        return self.bound(*(total / tokens for total in totals))
+        return [summed / tokens for summed in totals]
+
+    def held_out(self, trained: Sequence[Tensor], unseen: Sequence[Tensor]) -> Tensor:
+        """The value on unseen text, from its `means_over` and those of the training text.
+
+        `bound` may itself fit what it is given: `mmi` finds information in any small sample. Its
+        tangent at the training text's means cannot, so the lesser of the two counts.
+        """
+        import torch
+
+        with torch.enable_grad():
+            points = [mean.detach().requires_grad_() for mean in trained]
+            value = self.bound(*points)
+            slopes = torch.autograd.grad(value, points, materialize_grads=True)
+        steps = zip(slopes, trained, unseen, strict=True)
+        tangent = value.detach() + sum((slope * (new - old)).sum() for slope, old, new in steps)
+        return torch.minimum(tangent, self.bound(*unseen))
 
 
 def cross_entropy(word: Tensor, context: Tensor) -> Tensor:
     """H⁺(Z|X) = −(1/N) Σᵢ Σ_z q(z|yᵢ) log p(z|xᵢ)"""
-    return -(word.exp() * _finite(context)).sum(1).mean()
+    return -(_exp(word) * _finite(context)).sum(1).mean()
 
 
 def _finite(log_probabilities: Tensor) -> Tensor:
     """Keeps 0 · log 0 at zero."""
-    return log_probabilities.clip(min=torch.finfo(log_probabilities.dtype).min)
+    return log_probabilities.clip(min=_LEAST_FLOAT)
+
+
+def _exp(values: Any) -> Any:
+    return np.exp(values) if isinstance(values, np.ndarray) else values.exp()
+
+
+def _double(values: Any) -> Any:
+    return (
+        np.asarray(values, float)
+        if isinstance(values, np.ndarray | np.generic)
+        else values.double()
+    )
+
+
+def _joint(word: Tensor, context: Tensor) -> tuple[Tensor]:
+    return (_exp(context).T @ _exp(word) / len(word),)
 
 
 # I(Z′; Z) of the joint (1/N) Σᵢ p(z′|xᵢ) q(z|yᵢ): Brown's objective, with soft codes.
-MMI = Objective(
-    means=lambda word, context: (context.exp().T @ word.exp() / len(word),),
-    bound=mutual_information,
-)
+MMI = Objective(means=_joint, bound=mutual_information)
+
+
+def _marginal_and_conditional(word: Tensor, context: Tensor) -> tuple[Tensor, Tensor]:
+    return _exp(word).mean(0), cross_entropy(word, context)
+
+
+def _entropy_saved(marginal: Tensor, conditional: Tensor) -> Tensor:
+    return entropy(marginal) - conditional
+
 
 # H(Z) − H⁺(Z|X): information-theoretic co-training.
-VARIATIONAL = Objective(
-    means=lambda word, context: (word.exp().mean(0), cross_entropy(word, context)),
-    bound=lambda marginal, conditional: entropy(marginal) - conditional,
-)
+VARIATIONAL = Objective(means=_marginal_and_conditional, bound=_entropy_saved)
+
+
+def of_function(function: Callable[[Tensor, Tensor], Tensor]) -> Objective:
+    """For a function that gives a batch's value. Its value over a corpus is a mean over batches."""
+    return Objective(means=lambda word, context: (function(word, context),), bound=pos)
+
+
+def total(parts: Sequence[Objective]) -> Objective:
+    """The sum of several bounds, divided by their number so that it is still a bound."""
+    sizes: list[int] = []
+
+    def means(word: Tensor, context: Tensor) -> tuple[Tensor, ...]:
+        by_part = [part.means(word, context) for part in parts]
+        sizes[:] = map(len, by_part)
+        return tuple(chain.from_iterable(by_part))
+
+    def bound(*means: Tensor) -> Tensor:
+        rest = iter(means)
+        values = [part.bound(*islice(rest, size)) for part, size in zip(parts, sizes, strict=True)]
+        return sum(values[1:], values[0]) / len(values)
+
+    return Objective(means, bound)
 
 
 def _agreement(word: Tensor, context: Tensor) -> Tensor:
-    """[token] f(x, y) = log Σ_z q(z|y) p(z|x), the critic of the two contrastive bounds."""
+    """[token] f(x, y) = log Σ_z q(z|y) p(z|x), the fixed critic of the two contrastive bounds."""
     return _finite(word + context).logsumexp(1)
 
 
@@ -73,14 +148,16 @@ def _contrast(word: Tensor, context: Tensor) -> tuple[Tensor]:
 
 # InfoNCE: mean f(xᵢ, yᵢ) − log meanⱼ exp f(xᵢ, yⱼ). The negatives are the batch's own words, so
 # its value over a corpus is a mean over batches.
-INFONCE = Objective(means=_contrast, bound=lambda mean: mean)
+INFONCE = Objective(means=_contrast, bound=pos)
+
+
+def _agreement_and_marginals(word: Tensor, context: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    return _agreement(word, context).mean(), word.exp().mean(0), context.exp().mean(0)
+
+
+def _donsker_varadhan(joint: Tensor, word: Tensor, context: Tensor) -> Tensor:
+    return joint - (word @ context).log()
+
 
 # Donsker-Varadhan, as in MINE: mean f(xᵢ, yᵢ) − log meanᵢⱼ exp f(xᵢ, yⱼ).
-MINE = Objective(
-    means=lambda word, context: (
-        _agreement(word, context).mean(),
-        word.exp().mean(0),
-        context.exp().mean(0),
-    ),
-    bound=lambda joint, word, context: joint - (word @ context).log(),
-)
+MINE = Objective(means=_agreement_and_marginals, bound=_donsker_varadhan)

@@ -52,6 +52,12 @@ def code_counts(corpus: Corpus, codes: np.ndarray, k: int) -> sparse.csr_array:
     return pair_counts(pairs, (len(corpus.vocabulary), k))
 
 
+def summed_by(groups: np.ndarray, rows: np.ndarray, size: int) -> np.ndarray:
+    """[group, ...]: the sum of the rows in each of `size` groups."""
+    cells = np.ones(len(groups), np.float32), groups, np.arange(len(groups) + 1)
+    return sparse.csc_array(cells, (size, len(groups))) @ rows
+
+
 def pair_counts(pairs: Iterable[_Pairs], shape: tuple[int, int]) -> sparse.csr_array:
     """How often each cell occurs in some chunks of rows and columns. It is int32 if that fits."""
     return _summed((_table(*chunk, shape) for chunk in pairs), shape)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mitags.corpus.corpus import Corpus, Trees
-from mitags.errors import MitagsError, check_count
+from mitags.errors import MitagsError, check_count, check_number
 
 
 def required_trees(corpus: Corpus) -> Trees:
@@ -20,6 +20,20 @@ def held_out(sentences: int) -> np.ndarray:
     if sentences < 2:
         raise MitagsError("One sentence is too few to hold any out. Give more, or a `dev` file.")
     return np.arange(sentences) % max(10, sentences // 1000) == 1
+
+
+def check_share(hold_out: float) -> None:
+    check_number("hold_out", hold_out)
+    if hold_out >= 1:
+        raise MitagsError(f"`hold_out` is {hold_out}. Give a share below 1, such as 0.1.")
+
+
+def held_out_share(sentences: int, share: float) -> np.ndarray:
+    """Which sentences `hold_out` keeps out of training: that share of them, evenly spaced."""
+    if sentences < 2:
+        raise MitagsError("One sentence is too few to hold any out. Give more, or drop `hold_out`.")
+    count = min(max(round(share * sentences), 1), sentences - 1)
+    return np.diff(np.arange(sentences + 1) * count // sentences) > 0
 
 
 def within_length(treebank: Corpus, max_length: int | None) -> np.ndarray:

@@ -9,14 +9,19 @@ import numpy as np
 
 from mitags.corpus.columns import joined
 from mitags.corpus.corpus import Corpus
-from mitags.corpus.vocabulary import normalise, number_values
+from mitags.corpus.vocabulary import Vocabulary, normalise, number_values
+
+
+def lower_case(word: str) -> str:
+    # Python leaves the dot of Turkish İ on the i, as a mark of its own.
+    return normalise(word.replace("İ", "i").lower())
 
 
 def true_capitals(corpus: Corpus) -> set[str]:
     """The words that are more often capitalised than not inside sentences."""
     counts = corpus.counts - _opening_counts(corpus)
     inside = dict(zip(corpus.vocabulary, counts.tolist(), strict=True))
-    return {word for word, count in inside.items() if count > inside.get(word.lower(), 0)}
+    return {word for word, count in inside.items() if count > inside.get(lower_case(word), 0)}
 
 
 def fold_openings(corpus: Corpus, capitals: Container[str]) -> Corpus:
@@ -31,6 +36,22 @@ def fold_openings(corpus: Corpus, capitals: Container[str]) -> Corpus:
     return replace(corpus, ids=ids, vocabulary=list(compress(words, used.tolist())))
 
 
+def one_form_each(
+    corpus: Corpus, words: list[str], capitals: set[str]
+) -> tuple[set[str], np.ndarray]:
+    """More capitals, and the row of `words` that each word is to share, so that none has two.
+
+    `Great` is two words once it is folded: itself inside a sentence, and `great` at its opening.
+    If it opens any sentence of `corpus`, it is to be `great` everywhere, and otherwise nowhere.
+    """
+    openers = set(compress(corpus.vocabulary, (_opening_counts(corpus) > 0).tolist()))
+    twofold = {word for word in words if not word.islower() and lower_case(word) != word} - capitals
+    vocabulary, rows, folded = Vocabulary(words), np.arange(len(words)), sorted(twofold & openers)
+    own, lower = vocabulary.find(folded), vocabulary.find(map(lower_case, folded))
+    rows[own[lower >= 0]] = lower[lower >= 0]
+    return capitals | (twofold - openers), rows
+
+
 @dataclass(frozen=True)
 class Folding:
     """`fold_openings` for one chunk of a corpus at a time, without joining equal words."""
@@ -42,7 +63,7 @@ class Folding:
     def of(cls, corpus: Corpus, capitals: Container[str]) -> Self:
         opens = _opening_counts(corpus) > 0
         spelled = compress(corpus.vocabulary, opens.tolist())
-        folded = [word if word in capitals else normalise(word.lower()) for word in spelled]
+        folded = [word if word in capitals else lower_case(word) for word in spelled]
         return cls(corpus.vocabulary + folded, len(opens) - 1 + np.cumsum(opens))
 
     def apply(self, chunk: Corpus) -> Corpus:

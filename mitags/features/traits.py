@@ -1,6 +1,7 @@
 """What is known of each word type before any context is read: its spelling and its frequency."""
 
 import unicodedata
+from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
@@ -18,6 +19,14 @@ BEGINNING = 0.005
 WORDS_A_STEM = 8
 FREQUENCY_BAND = 1.4  # in ln count
 LONGEST = 12
+# The values of `category`, by the Unicode category of a word's first character.
+LETTER, NUMBER, PUNCTUATION, SYMBOL = range(4)
+CATEGORIES = {"N": NUMBER, "P": PUNCTUATION, "S": SYMBOL}
+
+
+def unspelled(corpus: Corpus) -> Corpus:
+    """The same tokens, with all words written alike."""
+    return replace(corpus, vocabulary=["x"] * len(corpus.vocabulary))
 
 
 def word_traits(corpus: Corpus) -> Traits:
@@ -28,15 +37,15 @@ def word_traits(corpus: Corpus) -> Traits:
     traits = dict(zip(ENDINGS, beginnings([word[::-1] for word in letters], limits), strict=True))
     traits["beginning"], traits["stem"] = beginnings(letters, [BEGINNING * types, WORDS_A_STEM])
     lower, _ = number_values(letters)
-    categories, _ = number_values(
-        unicodedata.category(word[0])[0].replace("S", "P") for word in words
-    )
+    firsts = [unicodedata.category(word[0])[0] for word in words]
+    is_punctuation = np.array([not any(map(str.isalnum, word)) for word in words])
     capitals = np.array([word[0].isupper() + word.isupper() for word in words])
     return traits | {
         "shape": spell(words, "shape")[0],
-        "category": categories,  # letter, number, or punctuation and symbols
+        "category": np.array([CATEGORIES.get(first, LETTER) for first in firsts], np.int32),
+        "punctuation": is_punctuation.astype(np.int32),
         "lower case": lower,
         "casing": 2 * capitals + (np.bincount(lower)[lower] > 1),
-        "length": np.fromiter(map(len, words), np.int32).clip(max=LONGEST),
+        "length": np.fromiter(map(len, words), np.int32).clip(max=LONGEST) - 1,
         "frequency": (np.log(corpus.counts) // FREQUENCY_BAND).astype(np.int32),
     }

@@ -8,7 +8,7 @@ from mitags.corpus.corpus import Corpus
 from mitags.features.spelling import spell
 
 
-def trim(corpus: Corpus, min_count: int, max_types: int | None) -> Corpus:
+def trim(corpus: Corpus, min_count: int, max_types: int | None, by_shape: bool = True) -> Corpus:
     """The corpus with only its commonest words, and a stand-in for each shape of the others.
 
     The stand-ins keep every token in its place, and tell their neighbours what kind of word it was.
@@ -20,6 +20,7 @@ def trim(corpus: Corpus, min_count: int, max_types: int | None) -> Corpus:
     if not len(left_out):
         return corpus
     shapes, _ = spell([corpus.vocabulary[word] for word in left_out.tolist()], "shape")
+    shapes *= by_shape
     replacement = np.arange(types)
     replacement[left_out] = left_out[np.unique(shapes, return_index=True)[1]][shapes]
     kept, numbers = np.unique(replacement, return_inverse=True)

@@ -1,30 +1,82 @@
-"""Gradient training of the two encoders on an objective."""
+"""Training a pair of encoders on an objective, by Adam."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import TypeAlias
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from mitags import progress
-from mitags.codes.encoders import MOST_CHARACTERS
-from mitags.codes.loop import Terms, TrainingLoop, adam, set_rate
+from mitags.codes.loop import Terms, TrainingLoop, adam, reproducibly
 from mitags.codes.objectives import Objective
+from mitags.codes.probing import trainable_weights
 from mitags.corpus.corpus import Corpus
-from mitags.induction.networks import DISTANCES, Encoders
+from mitags.errors import MitagsError
+from mitags.induction.networks import BOUNDARY, Encoders, encoders_class
+from mitags.induction.stages import Find
+from mitags.induction.text import Prepared
 from mitags.metrics.information import BITS_PER_NAT
-
-Batches: TypeAlias = Iterable[tuple[Tensor, Tensor]]  # word ids, and a row for each
+from mitags.models.context import window_distances
 
 _READING_BATCH = 4096
-_GRADIENT_BATCH = 16_384
 _WORD_BATCH = 512
 _MOST_IMITATION_PASSES = 30
 _FAITHFUL_SHARE = 0.999
 
 
-class Trainer:
+@dataclass(frozen=True)
+class Trained:
+    """The encoders and their codes, and the objective in bits: at first, by epoch, and at last."""
+
+    encoders: Encoders
+    counts: np.ndarray  # that they were built with
+    table: np.ndarray  # [word, code] probabilities
+    first_codes: np.ndarray
+    before: float
+    curve: list[float]
+    after: float
+
+    @property
+    def codes(self) -> np.ndarray:
+        return self.table.argmax(1)
+
+
+def train_encoders(
+    text: Prepared, how: Find, restart: int = 0, codes: np.ndarray | None = None
+) -> Trained:
+    """Both encoders follow the objective alone, from the given `codes` or from random weights."""
+    gradient, kind = how.gradient, encoders_class(how.gradient.encoders)
+    if kind.reads_any_word() and not text.spelling:
+        raise MitagsError(f"{kind.__name__} reads each word's spelling. Drop `spelling=False`.")
+    sample = text.corpus.sample(gradient.most_tokens or len(text.corpus.ids))
+    seed = how.seed + (restart << 32)
+    with reproducibly(seed, how.device, how.threads):
+        encoders = kind(sample.vocabulary, sample.counts, how.classes, how.window)
+        trainer = EncoderTrainer(
+            encoders,
+            how.objective.build(how.classes, how.device),
+            sample,
+            window=how.window,
+            batch_size=gradient.batch_size,
+            learning_rate=gradient.learning_rate,
+            seed=seed,
+            device=how.device,
+        )
+        if codes is None:
+            table = trainer.word_probabilities()
+            codes, before = table.argmax(1), trainer.measure(table)
+        else:
+            before = trainer.start_from(codes)
+        curve = []
+        for bits in trainer.train(gradient.epochs):
+            curve.append(bits)
+            progress.say(f"Epoch {len(curve)}: {bits:.3f} bits, averaged over batches.")
+        table = trainer.word_probabilities()
+        return Trained(encoders, sample.counts, table, codes, before, curve, trainer.measure(table))
+
+
+class EncoderTrainer:
     """Encoders and a corpus, both resident on a device.
 
     The order of an epoch is drawn on the host and sent over once; steps only index what is there.
@@ -33,112 +85,104 @@ class Trainer:
     def __init__(
         self,
         encoders: Encoders,
+        objective: Objective,
         corpus: Corpus,
         *,
+        window: int,
         batch_size: int,
         learning_rate: float,
         seed: int,
         device: str,
     ) -> None:
-        self._encoders, self._device = encoders.to(device), device
+        self._encoders, self._objective, self._device = encoders.to(device), objective, device
         self._batch_size, self._learning_rate = batch_size, learning_rate
         self._rng = np.random.default_rng(seed)
         self._types = len(corpus.vocabulary)
         self._token_lengths = encoders.lengths.astype(np.int8)[corpus.ids]
         self._ids = self._put(corpus.ids)
-        around = [corpus.neighbours(corpus.ids, distance, self._types) for distance in DISTANCES]
+        around = [corpus.neighbours(corpus.ids, d, self._types) for d in window_distances(window)]
         self._neighbours = self._put(np.stack(around, axis=1))
+        self._inputs = self._put(np.arange(self._types + 1))
+        if encoders.reads_any_word():
+            self._inputs = encoders.read([*corpus.vocabulary, BOUNDARY]).to(device)
+        self._k = self._checked_width()
+        self._critics = trainable_weights(objective, self._k, device)
 
-    def start_from(self, codes: np.ndarray, objective: Objective) -> float:
+    def start_from(self, codes: np.ndarray) -> float:
         """Fit both encoders to a code for each word type, and return the codes' objective in bits.
 
         The word encoder learns to repeat them. The context encoder then gets an epoch of the
         objective with them held fixed.
         """
-        encoders, targets = self._encoders, self._put(codes).long()
+        certain = torch.eye(self._k, device=self._device)[self._put(codes).long()]
 
         def word_step(words: Tensor, longest: int) -> Terms:
-            wanted = targets[words, None]
-            return {"loss": -encoders.word(words, longest).gather(1, wanted).mean()}
+            return {"loss": -(self._word(words, longest) * certain[words]).sum(1).mean()}
 
-        descent = self._descent(word_step)
+        loop = self._loop(word_step)
         for _ in progress.track(range(_MOST_IMITATION_PASSES), "Starting the word encoder"):
             order = self._rng.permutation(self._types)
-            descent.epoch(self._batches(order, encoders.lengths, _WORD_BATCH))
+            loop.epoch(self._batches(order, self._encoders.lengths, _WORD_BATCH))
             if np.mean(self.word_probabilities().argmax(1) == codes) >= _FAITHFUL_SHARE:
                 break
 
-        fixed = torch.nn.functional.one_hot(targets).float().log()
-
         def context_step(tokens: Tensor, longest: int) -> Terms:
-            context = encoders.context(self._neighbours[tokens])
-            return {"loss": -objective(fixed[self._ids[tokens]], context)}
+            word = certain[self._ids[tokens]].log()
+            return {"loss": -self._objective(word, self._context(tokens))}
 
-        self._descent(context_step).epoch(self._shuffled("Starting the context encoder"))
-        return self.measure(objective, codes)
+        self._loop(context_step).epoch(self._shuffled("Starting the context encoder"))
+        return self.measure(certain.cpu().numpy())
 
-    def train(self, objective: Objective, epochs: int) -> Iterator[float]:
+    def train(self, epochs: int) -> Iterator[float]:
         """After each epoch, the objective's mean over its batches, in bits."""
-        descent = self._ascent(objective)
+
+        def step(tokens: Tensor, longest: int) -> Terms:
+            word = self._word(self._ids[tokens], longest)
+            return {"loss": -self._objective(word, self._context(tokens))}
+
+        loop = self._loop(step)
         for epoch in range(1, epochs + 1):
-            terms = descent.epoch(self._shuffled(f"Epoch {epoch} of {epochs}"))
-            yield -terms["loss"] * BITS_PER_NAT
-
-    def settle(self, objective: Objective, description: str) -> float:
-        """An epoch of `train`, with the learning rate falling to zero."""
-        descent, steps = self._ascent(objective), -(-len(self._ids) // self._batch_size)
-
-        def slowing() -> Iterator[tuple[Tensor, int]]:
-            for done, batch in enumerate(self._shuffled(description)):
-                set_rate(descent.optimizer, self._learning_rate * (1 - done / steps))
-                yield batch
-
-        return -descent.epoch(slowing())["loss"] * BITS_PER_NAT
-
-    def word_gradients(self, objective: Objective) -> Batches:
-        """Batches of word ids, and the gradient of the summed objective by q(z|word) at each."""
-        order = self._put(self._rng.permutation(len(self._ids)))
-        for tokens in order.tensor_split(-(-len(order) // _GRADIENT_BATCH)):
-            words = self._ids[tokens]
-            with torch.no_grad():
-                context = self._encoders.context(self._neighbours[tokens])
-                word = self._encoders.word(words, MOST_CHARACTERS).exp().clip(min=1e-9)
-            total = len(words) * objective(word.requires_grad_().log(), context)
-            yield words, torch.autograd.grad(total, word)[0]
+            self._encoders.train()
+            yield -loop.epoch(self._shuffled(f"Epoch {epoch} of {epochs}"))["loss"] * BITS_PER_NAT
 
     @torch.no_grad()
-    def measure(self, objective: Objective, words: np.ndarray) -> float:
-        """The objective over the whole corpus, in bits, for each word's code or probabilities."""
-        if words.ndim == 2:
-            table, row_of = self._put(words).log(), torch.arange(self._types, device=self._device)
-        else:
-            k = self._encoders.context(self._neighbours[:1]).shape[1]
-            table, row_of = torch.eye(k, device=self._device).log(), self._put(words)
-        batches = ((table[row_of[ids]], context) for ids, context in self.contexts())
-        return float(objective.over(batches)) * BITS_PER_NAT
-
-    @torch.no_grad()
-    def contexts(self) -> Batches:
-        """All the tokens: their word ids, and ln p(z|context)."""
-        chunks = (whole.split(_READING_BATCH) for whole in (self._ids, self._neighbours))
-        for ids, neighbours in zip(*chunks, strict=True):
-            yield ids, self._encoders.context(neighbours)
+    def measure(self, table: np.ndarray) -> float:
+        """The objective over the whole corpus, in bits, for [word, code] probabilities."""
+        words = self._put(table).log()
+        chunks = torch.arange(len(self._ids), device=self._device).split(_READING_BATCH)
+        batches = ((words[self._ids[tokens]], self._context(tokens)) for tokens in chunks)
+        return float(self._objective.over(batches)) * BITS_PER_NAT
 
     @torch.no_grad()
     def word_probabilities(self) -> np.ndarray:
         """[word type, code]"""
+        self._encoders.eval()
         batches = self._batches(np.arange(self._types), self._encoders.lengths, _WORD_BATCH)
-        return torch.cat([self._encoders.word(*batch) for batch in batches]).exp().cpu().numpy()
+        return torch.cat([self._word(*batch) for batch in batches]).exp().cpu().numpy()
 
-    def _ascent(self, objective: Objective) -> TrainingLoop:
-        def step(tokens: Tensor, longest: int) -> Terms:
-            word = self._encoders.word(self._ids[tokens], longest)
-            return {"loss": -objective(word, self._encoders.context(self._neighbours[tokens]))}
+    def _word(self, words: Tensor, longest: int) -> Tensor:
+        return self._encoders.words_up_to(self._inputs[words], longest)
 
-        return self._descent(step)
+    def _context(self, tokens: Tensor) -> Tensor:
+        return self._encoders.context(self._inputs[self._neighbours[tokens]])
 
-    def _descent(self, step: Callable[..., Terms]) -> TrainingLoop:
-        return TrainingLoop(step, adam(self._encoders.parameters(), self._learning_rate))
+    @torch.no_grad()
+    def _checked_width(self) -> int:
+        """The number of codes. Raw scores would train without any error, to nonsense."""
+        self._encoders.eval()
+        tokens = torch.zeros(1, dtype=torch.long, device=self._device)
+        word = self._encoders.word(self._inputs[self._ids[tokens]])
+        for name, output in ("word", word), ("context", self._context(tokens)):
+            if output.shape != (1, word.shape[-1]) or abs(float(output.logsumexp(1))) > 0.01:
+                raise MitagsError(
+                    f"{type(self._encoders).__name__}.{name} must give [token, code] "
+                    "log-probabilities. End it with `.log_softmax(-1)`, over k scores a token."
+                )
+        return word.shape[1]
+
+    def _loop(self, step: Callable[..., Terms]) -> TrainingLoop:
+        weights: Sequence[Tensor] = [*self._encoders.parameters(), *self._critics]
+        return TrainingLoop(step, adam(weights, self._learning_rate))
 
     def _shuffled(self, description: str) -> Iterable[tuple[Tensor, int]]:
         order = self._rng.permutation(len(self._ids))

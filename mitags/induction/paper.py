@@ -1,11 +1,13 @@
 """The encoders of `--preset paper`."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mitags.codes.encoders import CharacterReader, CodeHead, alphabet_of, spell_out
-from mitags.corpus.corpus import Corpus
-from mitags.induction.networks import DISTANCES, Encoders
+from mitags.codes.encoders import MOST_CHARACTERS, CharacterReader, CodeHead, alphabet_of, spell_out
+from mitags.induction.networks import Encoders
 
 
 class PaperEncoders(Encoders):
@@ -15,19 +17,22 @@ class PaperEncoders(Encoders):
 
     characters: Tensor
 
-    def __init__(self, corpus: Corpus, k: int) -> None:
-        super().__init__()
-        types, alphabet = len(corpus.vocabulary), alphabet_of(corpus.vocabulary)
-        characters = spell_out(corpus.vocabulary, alphabet)
+    def __init__(self, words: Sequence[str], counts: np.ndarray, k: int, window: int) -> None:
+        super().__init__(words, counts, k, window)
+        types, alphabet = len(words), alphabet_of(words)
+        characters = spell_out(words, alphabet)
         self.lengths = (characters >= 0).sum(1)
         self.register_buffer("characters", torch.from_numpy(characters))
         self.vectors = nn.Embedding(types + 1, self.SIZE, padding_idx=types)
         self.vectors.weight.grad = torch.zeros_like(self.vectors.weight)
         self.reader = CharacterReader(len(alphabet), self.SIZE // 2)
         self.word_head = CodeHead(2 * self.SIZE, k)
-        self.context_head = CodeHead(self.SIZE * len(DISTANCES), k)
+        self.context_head = CodeHead(self.SIZE * 2 * window, k)
 
-    def word(self, words: Tensor, longest: int) -> Tensor:
+    def word(self, words: Tensor) -> Tensor:
+        return self.words_up_to(words, MOST_CHARACTERS)
+
+    def words_up_to(self, words: Tensor, longest: int) -> Tensor:
         spelling = self.reader(self.characters[:, :longest], words)
         return self.word_head(torch.cat([self._look_up(words), spelling], dim=1))
 

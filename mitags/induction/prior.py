@@ -3,37 +3,36 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
+
 from mitags.corpus.corpus import Corpus
-from mitags.features.casing import fold_openings, true_capitals
-from mitags.features.traits import word_traits
+from mitags.induction.merged import Baseline
+from mitags.induction.text import Preparation, Prepared
 from mitags.metrics.sequence import neighbour_information
 from mitags.models.lexicon import Lexicon, certain
 from mitags.models.model import Model, Training
-from mitags.models.tagger import Tagger
 from mitags.search.search import Search
 from mitags.storage.state import State
 
 
 @dataclass(kw_only=True, eq=False)
-class SpellingPrior(Tagger):
-    """Clusters words by their spelling and frequency alone, without looking at any context."""
+class SpellingPrior(Baseline):
+    """Clusters words by their spelling and frequency alone. Only a `merge` would read context."""
 
     method: ClassVar[str] = "prior"
 
     def _needs_torch(self) -> bool:
         return False
 
-    def _train(self, corpus: Corpus) -> tuple[Model, Training]:
-        capitals = true_capitals(corpus)
-        corpus = fold_openings(corpus, capitals)
-        self._check_enough_types(self._k, corpus, " once first words are lower-cased")
-        search = Search(corpus, word_traits(corpus), [], self.threads)
-        search.anneal(self._k, restarts=1, seed=self.seed)
-        codes = search.codes(self._k)
-        tags = corpus.per_token(codes)
-        bits = neighbour_information(corpus, tags, tags)
-        training = Training("class-bigram information", bits, "bits")
-        return Lexicon.build(corpus, certain(codes, self._k), capitals), training
+    def _train_alone(self, corpus: Corpus) -> tuple[Model, Training]:
+        text = Prepared.of(corpus, Preparation())
+        text.check_enough_types(self._k)
+        search = Search(text.corpus, text.traits, text.recipe((), window=1), self.threads)
+        codes = search.find(self._k, np.random.default_rng(self.seed))
+        model, tags = text.word_classes(certain(codes, self._k)), text.corpus.per_token(codes)
+        model.guess_by_spelling_alone()
+        bits = neighbour_information(text.corpus, tags, tags)
+        return model, Training("class-bigram information", bits, "bits")
 
-    def _restore(self, state: State) -> Model:
+    def _restore_alone(self, state: State) -> Model:
         return Lexicon.restore(state)

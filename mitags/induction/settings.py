@@ -1,76 +1,141 @@
 """The inducer's settings: their defaults, and the combinations that make no sense."""
 
+import os
+from collections.abc import Iterable
 from typing import Any
 
+from mitags.codes.choices import Choice, parse_objective
+from mitags.corpus.corpus import Corpus
+from mitags.corpus.splits import check_share
 from mitags.errors import MitagsError, check_choice, check_count, check_number
-from mitags.induction.presets import AUTO, LEVELS, PRESETS, STARTS
-from mitags.models import registry
+from mitags.induction.presets import PRESETS
+from mitags.induction.stages import AUTO, CANDIDATE_KS, LEVELS, MERGES, STARTS, fine_size
+from mitags.transfer.model import TransferModel
+
+DEFAULT_OBJECTIVE = "mmi+variational"
+MOST_WINDOW = 10
+CO_TRAINING_ROUNDS = PRESETS["default"].epochs["search"]
+_RESTARTS_TO_COMPARE = 4
 
 
-def resolve(given: dict[str, Any]) -> dict[str, Any]:
-    """The given settings and the preset's for the rest. `restarts` waits for the vocabulary."""
-    check_choice("objective", given["objective"], registry.names("objective"))
+def best_start(objectives: Iterable[object]) -> str:
+    """The most accurate start that all the objectives can take."""
+    choices = (parse_objective(objective or DEFAULT_OBJECTIVE) for objective in objectives)
+    return "search" if all(choice.hard_forms for choice in choices) else "anneal"
+
+
+def default_objective(given: dict[str, Any]) -> str:
+    """Stratos's own where Adam trains encoders, and else the sum that finds the best classes."""
+    by_adam = given["start"] == "random" or given["preset"] == "paper" or given["encoders"]
+    return "variational" if by_adam else DEFAULT_OBJECTIVE
+
+
+def default_restarts(corpus: Corpus, k: int, preset: str = "default") -> int:
+    types, own = len(corpus.vocabulary), PRESETS[preset]
+    return max(1, min(own.budget // (types * fine_size(k, "learned", types)), own.most_restarts))
+
+
+def resolve(given: dict[str, Any], corpus: Corpus) -> dict[str, Any]:
+    """The given settings, of which `k` is known, and the preset's for the rest."""
     check_choice("preset", given["preset"], PRESETS)
-    preset, start = PRESETS[given["preset"]], _start(given)
+    _check_given(given)
+    preset, most_k = (
+        PRESETS[given["preset"]],
+        CANDIDATE_KS[-1] if given["k"] == AUTO else given["k"],
+    )
+    start = given["start"] or _default_start(given, most_k, len(corpus.vocabulary))
     epochs = preset.epochs[start] if given["epochs"] is None else given["epochs"]
-    check_count("epochs", epochs, 0)
-    in_context = epochs > 0 and (is_anchored(given["preset"], start) or bool(given["vectors"]))
+    has_own_encoders = given["encoders"] is not None or given["preset"] == "paper"
+    trains_encoders = start == "random" or (start == "search" and has_own_encoders and epochs > 0)
+    in_context = epochs > 0 and (not trains_encoders or given["vectors"] is not None)
+
+    restarts = default_restarts(corpus, most_k, given["preset"])
+    if start == "random" or (epochs == 0 and given["preset"] == "default"):
+        restarts = 1
     defaults = {
+        "objective": default_objective(given),
         "start": start,
+        "merge": "none" if start == "random" and given["k"] != AUTO else "learned",
+        "restarts": max(restarts, _RESTARTS_TO_COMPARE) if given["k"] == AUTO else restarts,
+        "encoders": preset.encoders if trains_encoders else None,
         "epochs": epochs,
         "batch_size": preset.batch_size,
         "learning_rate": preset.learning_rate,
-        "fold_case": preset.fold_case,
+        "fold_case": preset.fold_case and given["spelling"],
         "level": "token" if in_context else "type",
     }
     settings = {name: own if given[name] is None else given[name] for name, own in defaults.items()}
-    _check(given | settings)
-    if settings["level"] == "token" and not in_context:
-        raise MitagsError(
-            "`level='token'` needs gradient training, either from the search with the default or "
-            "best preset, or with `vectors`. Use `level='type'`, or change those settings."
-        )
-    return settings
+    _check_together(given | settings, trains_encoders)
+    return settings | {"transfer": given["transfer"] and os.fspath(given["transfer"])}
 
 
-def is_anchored(preset: str, start: str | None) -> bool:
-    return start == "search" and preset != "paper"
-
-
-def _start(given: dict[str, Any]) -> str:
-    from mitags.search.recipe import HARD_FORMS
-
-    searchable = given["objective"] in HARD_FORMS
-    usual = PRESETS[given["preset"]].start if searchable else "random"
-    start = given["start"] or ("search" if given["epochs"] == 0 else usual)
-    check_choice("start", start, STARTS)
-    if start == "search" and not searchable:
-        raise MitagsError(
-            f"The search has no form of the objective {given['objective']}. "
-            "Use `start='random'`, with at least one epoch."
-        )
-    if start == "random" and given["epochs"] == 0:
-        raise MitagsError("`start='random'` with `epochs=0` learns nothing. Drop one of them.")
+def _default_start(given: dict[str, Any], k: int, types: int) -> str:
+    if given["epochs"] == 0:
+        return "search"
+    if given["encoders"] is not None or PRESETS[given["preset"]].start == "random":
+        return "random"
+    start = best_start([given["objective"]])
+    if start == "anneal" and given["merge"] is None:
+        choice = parse_objective(given["objective"])
+        if not _takes(choice, fine_size(k, "learned", types)):  # it was written for k codes alone
+            return "random"
     return start
 
 
-def _check(settings: dict[str, Any]) -> None:
-    if not isinstance(settings["fold_case"], bool):
-        raise MitagsError(f"fold-case is {settings['fold_case']!r}. Give true or false.")
-    check_choice("level", settings["level"], LEVELS)
-    check_count("batch_size", settings["batch_size"], 2)
-    check_number("learning_rate", settings["learning_rate"], positive=True)
-    check_count("min_count", settings["min_count"], 1)
-    for name in ("max_types", "restarts"):
-        if settings[name] is not None:
-            check_count(name, settings[name], 1)
-    chooses_k = settings["k"] == AUTO
-    if settings["start"] == "random" and (chooses_k or settings["restarts"]):
-        option = "`k='auto'`" if chooses_k else "`restarts`"
-        raise MitagsError(f"{option} belongs to the search. Drop it, or use `start='search'`.")
-    if chooses_k and settings["restarts"] == 1:
-        raise MitagsError("`k='auto'` compares restarts. Give `restarts=2` or more.")
-    if settings["vectors"] is None and (settings["layers"] or settings["revision"]):
+def _takes(choice: Choice, k: int) -> bool:
+    from mitags.codes.probing import WrongWidthError, trainable_weights
+
+    try:
+        trainable_weights(choice.build(k, "cpu"), k, "cpu")
+    except WrongWidthError:
+        return False
+    return True
+
+
+def _check_given(given: dict[str, Any]) -> None:
+    for name, choices in ("start", STARTS), ("merge", MERGES), ("level", LEVELS):
+        if given[name] is not None:
+            check_choice(name, given[name], choices)
+    counts = {"epochs": 0, "batch_size": 2, "max_types": 1, "restarts": 1}
+    for name, least in counts.items():
+        if given[name] is not None:
+            check_count(name, given[name], least)
+    check_count("min_count", given["min_count"], 1)
+    check_count("window", given["window"], 1, MOST_WINDOW)
+    if given["learning_rate"] is not None:
+        check_number("learning_rate", given["learning_rate"], positive=True)
+    if given["hold_out"] is not None:
+        check_share(given["hold_out"])
+    for name, allowed in ("fold_case", bool | None), ("spelling", bool):
+        if not isinstance(given[name], allowed):
+            raise MitagsError(f"`{name}` is {given[name]!r}. Give true or false.")
+    if given["vectors"] is None and (given["layers"] or given["revision"]):
         raise MitagsError(
-            "`layers` and revision describe `vectors`. Name an encoder, or drop them."
+            "`layers` and `revision` describe `vectors`. Name an encoder, or drop them."
         )
+    TransferModel.load(given["transfer"])
+
+
+def _check_together(settings: dict[str, Any], trains_encoders: bool) -> None:
+    choice, start = parse_objective(settings["objective"]), settings["start"]
+    if start == "search" and not choice.hard_forms:
+        raise MitagsError(
+            f"The search has no form of the objective {choice.name}. "
+            "Use `start='anneal'`, with at least one epoch."
+        )
+    if start != "search" and settings["epochs"] == 0:
+        raise MitagsError(f"`start='{start}'` with `epochs=0` learns nothing. Drop one of them.")
+    if settings["encoders"] is not None and not trains_encoders:
+        raise MitagsError(
+            "`encoders` are trained by Adam, which neither annealing nor `epochs=0` uses. "
+            "Use `start='random'`, or drop them."
+        )
+    if settings["level"] == "token" and settings["epochs"] == 0:
+        raise MitagsError("`level='token'` needs at least one epoch. Drop it, or `epochs=0`.")
+    if settings["k"] == AUTO and (settings["restarts"] == 1 or settings["merge"] == "none"):
+        raise MitagsError(
+            "`k='auto'` compares restarts as it merges them. Give `restarts=2` or more, "
+            "and another `merge` than none."
+        )
+    if not settings["spelling"] and settings["vectors"] is not None:
+        raise MitagsError("`vectors` read each word's spelling. Drop them, or `spelling=False`.")

@@ -1,6 +1,8 @@
 """A linear context encoder as plain arrays, which chooses among the codes that a word may have."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -8,19 +10,62 @@ from scipy import sparse
 from mitags.corpus.corpus import Corpus
 from mitags.storage.state import State
 
+CONTEXT_WORDS = 500  # the commonest, which count as themselves and not only by their codes
+# The neighbours overlap in what they tell, so each counts for less than naive Bayes would have it.
+NEAREST_WEIGHT, FALL_WITH_DISTANCE = 0.8, 0.35
+CODE_SMOOTHING, WORD_SMOOTHING = 5.0, 30.0  # tokens
+_BOUNDARY, UNSEEN = -2, -1  # rows of `features`
+
+
+def window_distances(window: int) -> list[int]:
+    return [distance for distance in range(-window, window + 1) if distance]
+
 
 @dataclass(frozen=True)
 class ContextScores:
     """ln p(code | neighbours) − ln p(code), up to a constant for each token.
 
     Every neighbour adds a row of `scores` for each of its word's `features`. The first feature is
-    the code that the search gave it; for an unseen word, a guess stands in.
+    the word's code; for an unseen word, a guess stands in.
     """
 
     distances: np.ndarray
     features: np.ndarray  # [word, feature]; the last rows are the boundary's, and unseen words'
     scores: np.ndarray  # [distance, feature's value, code]
     bias: np.ndarray  # [code]
+
+    @classmethod
+    def learn(cls, corpus: Corpus, table: sparse.csr_array, window: int) -> Self:
+        """By counting, from [word, code] probabilities: a weighted naive Bayes."""
+        k, codes = table.shape[1], np.append(table.argmax(1), table.shape[1])
+        common = np.argsort(corpus.ranks)[:CONTEXT_WORDS]
+        # The values are the codes, the boundary, the common words, and one that adds nothing.
+        size = k + 1 + len(common) + 1
+        features = np.full((len(codes) + 1, 2), size - 1, np.int32)
+        features[:-1, 0], features[common, 1] = codes, k + 1 + np.arange(len(common))
+
+        shares = (corpus.counts @ table + 1 / k) / (len(corpus.ids) + 1)
+        distances = window_distances(window)
+        scores = np.zeros((len(distances), size, k), np.float32)
+        for distance, own in zip(distances, scores, strict=True):
+            values = features[corpus.neighbours(corpus.ids, distance, _BOUNDARY)]
+            cells = np.ones(values.size, np.float32), (values.ravel(), corpus.ids.repeat(2))
+            counts = (sparse.csr_array(cells, (size, table.shape[0])) @ table).toarray()
+            by_code = _smoothed(counts[: k + 1], shares, CODE_SMOOTHING)
+            by_word = _smoothed(counts[k + 1 : -1], by_code[codes[common]], WORD_SMOOTHING)
+            ratios = np.vstack([by_code / shares, by_word / by_code[codes[common]]])
+            own[:-1] = NEAREST_WEIGHT * FALL_WITH_DISTANCE ** (abs(distance) - 1) * np.log(ratios)
+        return cls(np.array(distances), features, scores, np.zeros(k, np.float32))
+
+    def of_tokens(self, corpus: Corpus, rows: np.ndarray, guesses: np.ndarray) -> np.ndarray:
+        """[token, code] scores.
+
+        `rows` is every token's row of `features`. Where that is `UNSEEN`, `guesses` has its code.
+        """
+        totals = np.tile(self.bias, (len(rows), 1))
+        for scores, values in self._around(np.arange(len(rows)), corpus, rows, guesses):
+            totals += scores[values]
+        return totals
 
     def weigh(
         self,
@@ -30,20 +75,27 @@ class ContextScores:
         rows: np.ndarray,
         guesses: np.ndarray,
     ) -> None:
-        """Turn q(code | word) for some `tokens` into p(code | word, neighbours), in place.
-
-        `rows` is every token's row of `features`. Where that is −1, `guesses` has its code.
-        """
+        """Turn q(code | word) for some `tokens` into p(code | word, neighbours), in place."""
         starts, sizes, k = choices.indptr[:-1], np.diff(choices.indptr), len(self.bias)
         totals = np.log(choices.data) + self.bias[choices.indices]
-        for distance, scores in zip(self.distances.tolist(), self.scores, strict=True):
-            words = corpus.neighbours(rows, distance, -2)[tokens]
-            features = self.features[words]
-            features[words == -1, 0] = guesses[tokens[words == -1] + distance]
-            for values in features.T:
-                totals += scores.take(np.repeat(values * k, sizes) + choices.indices)
+        for scores, values in self._around(tokens, corpus, rows, guesses):
+            totals += scores.take(np.repeat(values * k, sizes) + choices.indices)
         weights = np.exp(totals - np.repeat(np.maximum.reduceat(totals, starts), sizes))
         choices.data = weights / np.repeat(np.add.reduceat(weights, starts), sizes)
 
     def state(self) -> State:
         return dict(vars(self))
+
+    def _around(
+        self, tokens: np.ndarray, corpus: Corpus, rows: np.ndarray, guesses: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """For each neighbour and feature: its table of scores, and each token's row of that."""
+        for distance, scores in zip(self.distances.tolist(), self.scores, strict=True):
+            words = corpus.neighbours(rows, distance, _BOUNDARY)[tokens]
+            features = self.features[words]
+            features[words == UNSEEN, 0] = guesses[tokens[words == UNSEEN] + distance]
+            yield from ((scores, values) for values in features.T)
+
+
+def _smoothed(counts: np.ndarray, prior: np.ndarray, tokens: float) -> np.ndarray:
+    return (counts + tokens * prior) / (counts.sum(1, keepdims=True) + tokens)

@@ -1,6 +1,6 @@
 """A model that tags by look-up, with no need of torch."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple, Self
 
@@ -86,6 +86,23 @@ class Lexicon(Model):
         """Give an unseen word the same code wherever it stands."""
         self._guesser = replace(self._guesser, neighbours={})
 
+    def guess_by_context_alone(self) -> None:
+        self._guesser = replace(self._guesser, spelling={}, values={})
+
+    def folded(self, corpus: Corpus) -> Corpus:
+        """The corpus as it is looked up."""
+        if self._capitals is None:
+            return corpus
+        return Folding.of(corpus, self._capitals).apply(corpus)
+
+    def word_probabilities(self, words: Sequence[str]) -> np.ndarray:
+        """[word, code], with no context: an unseen word has those of its spelling."""
+        rows = self.vocabulary.find(words)
+        probabilities = self._table[rows].toarray()
+        if len(unseen := np.flatnonzero(rows < 0)):
+            probabilities[unseen] = softmax(self._spelled([words[at] for at in unseen.tolist()]))
+        return probabilities / probabilities.sum(1, keepdims=True)
+
     def tag(self, corpus: Corpus) -> Tagging:
         find, all_codes, all_confidence = self._finder(corpus), Column(), Column(np.float32)
         for _, chunk in corpus.spans(_BLOCK_CELLS // max(16, self._table.shape[1])):
@@ -142,11 +159,14 @@ class Lexicon(Model):
 
         return find
 
+    def _spelled(self, words: Sequence[str]) -> np.ndarray:
+        return self._guesser.from_spelling(words)
+
     def _guess(self, corpus: Corpus, codes: np.ndarray, unseen: np.ndarray) -> np.ndarray:
         if not len(unseen):
             return np.empty((0, self._table.shape[1]), np.float32)
         new_words, word_of = np.unique(corpus.ids[unseen], return_inverse=True)
-        scores = self._guesser.from_spelling([corpus.vocabulary[at] for at in new_words.tolist()])
+        scores = self._spelled([corpus.vocabulary[at] for at in new_words.tolist()])
         # An unseen neighbour stands in with the code that its spelling suggests.
         codes[unseen] = scores.argmax(1)[word_of]
         return softmax(scores[word_of] + self._guesser.from_context(corpus, codes, unseen))

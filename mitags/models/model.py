@@ -2,13 +2,16 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from mitags.corpus.corpus import Corpus
 from mitags.corpus.vocabulary import Vocabulary
 from mitags.storage.state import State
+
+if TYPE_CHECKING:
+    from mitags.models.guesses import Guesses
 
 
 class Tagging(NamedTuple):
@@ -62,3 +65,4 @@ class Training:
     unit: str
     details: dict[str, Any] = field(default_factory=dict)
     curves: list[dict[str, float]] = field(default_factory=list)
+    guesses: "Guesses | None" = field(default=None, repr=False)  # of UPOS, if it made any

@@ -31,7 +31,7 @@ def find(kind: str, name: str) -> Any:
 
 def baselines() -> list[str]:
     """The methods that have no command of their own."""
-    return [name for name in names("method") if name not in ("induce", "vib", "teach")]
+    return [name for name in names("method") if name not in ("induce", "vib", "teach", "merged")]
 
 
 def create(name: str, settings: dict[str, Any]) -> Tagger:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields, replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 
@@ -15,11 +15,14 @@ from mitags.features.lookalikes import Respelling
 from mitags.formats.files import PathLike
 from mitags.formats.treebanks import check_forms
 from mitags.metrics.sequence import held_out_information
+from mitags.models.guesses import GuessedNames, Guesses
 from mitags.models.model import Model, Tagging, Training
 from mitags.models.naming import Naming
 from mitags.storage.directory import staged
 from mitags.storage.saved import Saved, fingerprint, write_model
-from mitags.storage.state import State, pack
+from mitags.storage.state import State, nest, pack, part
+
+Names: TypeAlias = Naming | GuessedNames
 
 DEFAULT_K = 64
 MOST_CODES = 4096
@@ -185,6 +188,7 @@ class Tagger(ABC):
     def _adopt(self, settled: Self, model: Model, training: Training | None) -> None:
         self.settings_ = settled.get_params()
         self._model, self.training_ = model, training
+        self.guesses_: Guesses | None = training.guesses if training else None
         self.tokenizer_ = None
         self._saved_fingerprint: str | None = None
         self._respelling: Respelling | None = None
@@ -230,26 +234,41 @@ class Tagger(ABC):
     @property
     def fingerprint_(self) -> str:
         """That of the file it was loaded from, or else of the file that `save` would write."""
-        return self._saved_fingerprint or fingerprint(pack(self.model_.state()))
+        return self._saved_fingerprint or fingerprint(pack(self._state()))
 
-    def naming(self, labels: PathLike | None) -> Naming | None:
+    def naming(self, labels: PathLike | None) -> Names | None:
+        """What names the tokens: this model's `labels.tsv`, or `auto` for its guesses."""
         if labels is None:
             return None
+        if labels == "auto":
+            self._check_trained()
+            if self.guesses_ is None:
+                raise MitagsError(
+                    "This model has no guesses for `labels='auto'`, as one from an earlier version "
+                    "has none. Induce again, or give a labels.tsv."
+                )
+            return GuessedNames(self.guesses_)
         return Naming.read(labels, self.fingerprint_, self.settings_["k"] or 0)
 
     @classmethod
     def from_saved(cls, saved: Saved, device: str) -> Self:
         tagger = cls(**saved.settings, device=device)
-        tagger._adopt(tagger, tagger._restore(saved.state), None)
+        guesses = part("guesses", saved.state)
+        state = {
+            name: own for name, own in saved.state.items() if name not in nest("guesses", guesses)
+        }
+        tagger._adopt(tagger, tagger._restore(state), None)
+        tagger.guesses_ = Guesses.restore(guesses) if guesses else None
         tagger.tokenizer_, tagger._saved_fingerprint = saved.tokenizer, saved.fingerprint
         return tagger
 
     def saved(self) -> Saved:
-        state = self.model_.state()
-        return Saved(
-            self.method, self.version, self._portable(self.settings_), self.tokenizer_, state
-        )
+        settings = self._portable(self.settings_)
+        return Saved(self.method, self.version, settings, self.tokenizer_, self._state())
 
-    @staticmethod
-    def _portable(settings: dict[str, Any]) -> dict[str, Any]:
+    def _state(self) -> State:
+        state = self.model_.state()
+        return state | nest("guesses", self.guesses_.state()) if self.guesses_ else state
+
+    def _portable(self, settings: dict[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in settings.items() if name not in _RUNTIME_SETTINGS}

@@ -13,7 +13,7 @@ from mitags.corpus.corpus import Corpus
 from mitags.corpus.counting import code_counts, neighbour_counts
 from mitags.metrics.tagging import contingency
 from mitags.models.model import Tagging
-from mitags.models.naming import UD_TAGS
+from mitags.models.naming import UD_TAGS, Naming
 from mitags.models.tagger import Tagger
 from mitags.report.examples import Sample, example
 
@@ -115,9 +115,9 @@ def kept_text(summary: dict[str, Any]) -> list[list[str]]:
 
 def _names(tagger: Tagger) -> list[dict[str, Any]]:
     """Each code's name if it was taught one, or else the transfer model's guess, if any."""
-    if naming := tagger.naming(None):
+    if isinstance(naming := tagger.naming(None), Naming):
         return [{"name": name} for name in naming.codes.values()]
-    if (guesses := getattr(tagger, "guesses_", None)) is None:
+    if (guesses := tagger.guesses_) is None:
         return [{} for _ in tagger.classes_]
     return [
         {"guess": {"name": UD_TAGS[row.argmax()], "probability": round(float(row.max()), 3)}}

@@ -19,6 +19,7 @@ SCORES = {
 }
 
 INFORMATION = {
+    "mutual_information": "I(X;T)",
     "prior_kl": "I(X;T), at most",
     "type_kl": "I(T;X|word), at most",
     "tag_entropy": "H(T)",
@@ -46,11 +47,14 @@ def score_lines(metrics: Mapping[str, Any]) -> Iterator[str]:
 
 def objective_lines(metrics: Mapping[str, Any]) -> Iterator[str]:
     objective = metrics["objective"]
-    yield f"Objective {objective['name']}: {objective['value']:.3f} {objective['unit']}"
-    if "before_gradient_training" in objective:
+    name, unit = for_terminal(objective["name"]), objective["unit"]
+    yield f"Objective {name}: {objective['value']:.3f} {unit}, as fitted to the training text"
+    if (held_out := objective.get("held_out")) is not None:
+        yield f"On held-out text, where it estimates a lower bound: {held_out:.3f} {unit}"
+    if changed := objective.get("changed_words"):
         yield (
-            f"Gradient training took it from {objective['before_gradient_training']:.3f} and "
-            f"changed the code of {objective['changed_words']:.1f}% of the words."
+            f"Further training took it from {objective['before_gradient_training']:.3f} and "
+            f"changed the code of {changed:.1f}% of the words."
         )
     if curve := objective.get("agreement_by_k"):
         points = ", ".join(f"{k}: {share:.0f}%" for k, share in curve.items())
@@ -67,11 +71,11 @@ def code_lines(summary: Mapping[str, Any], most: int | None = None) -> Iterator[
     """The codes from the largest, each with as many of its words as fit the screen."""
     gold, width = summary["gold"], shutil.get_terminal_size((100, 24)).columns
     codes = sorted((c for c in summary["codes"] if c["tokens"]), key=lambda code: -code["tokens"])
-    yield "code   share   types  " + "mostly        " * bool(gold) + "commonest words"
+    titles = [title for title in ("name", "guess") if title in codes[0]] + ["mostly"] * bool(gold)
+    yield "code   share   types  " + "".join(f"{title:<12}" for title in titles) + "commonest words"
     for code in codes[:most]:
         line = f"{code['code']:4}  {code['tokens'] / summary['tokens']:6.1%} {code['types']:7,} "
-        if gold:
-            line += f" {for_terminal(main_tag(gold, code['code'])):<13}"
+        line += "".join(f" {for_terminal(cell):<11}" for cell in _names(code, gold))
         for place, word in enumerate(map(for_terminal, code["words"])):
             if place and cell_len(f"{line} {word}") > width:
                 break
@@ -79,6 +83,15 @@ def code_lines(summary: Mapping[str, Any], most: int | None = None) -> Iterator[
         yield line
     if most and len(codes) > most:
         yield f"... and {len(codes) - most} smaller codes, which `mitags inspect` lists."
+
+
+def _names(code: Mapping[str, Any], gold: Mapping[str, Any] | None) -> Iterator[str]:
+    if "name" in code:
+        yield code["name"]
+    if guess := code.get("guess"):
+        yield f"{guess['name']} {guess['probability']:.0%}"
+    if gold:
+        yield main_tag(gold, code["code"])
 
 
 def main_tag(gold: Mapping[str, Any], code: int) -> str:

@@ -14,8 +14,8 @@ from mitags.corpus.sentence import Sentence
 from mitags.errors import MitagsError
 from mitags.formats import writing
 from mitags.formats.conll import UPOS, XPOS
-from mitags.models.naming import Naming
-from mitags.models.tagger import Tagger
+from mitags.models.guesses import GuessedNames
+from mitags.models.tagger import Names, Tagger
 from mitags.storage.outputs import replaced
 from mitags.tasks import spread
 
@@ -30,12 +30,12 @@ class Tagged(NamedTuple):
     confidence: np.ndarray
 
 
-def tag_lines(tagger: Tagger, corpora: Iterable[Corpus], naming: Naming | None) -> Iterator[str]:
+def tag_lines(tagger: Tagger, corpora: Iterable[Corpus], naming: Names | None) -> Iterator[str]:
     """For each corpus, a line of codes or names for each of its sentences."""
     return spread(partial(_tag_lines, tagger, naming), corpora)
 
 
-def _tag_lines(tagger: Tagger, naming: Naming | None, corpus: Corpus) -> str:
+def _tag_lines(tagger: Tagger, naming: Names | None, corpus: Corpus) -> str:
     codes, names, _ = _tagged(tagger, naming, False, corpus)
     if names is None:
         return "".join(writing.code_lines(corpus, codes))
@@ -43,7 +43,7 @@ def _tag_lines(tagger: Tagger, naming: Naming | None, corpus: Corpus) -> str:
 
 
 def tagged_text(
-    tagger: Tagger, batches: Iterable[list[Sentence]], format: str, naming: Naming | None
+    tagger: Tagger, batches: Iterable[list[Sentence]], format: str, naming: Names | None
 ) -> Iterator[str]:
     """The output for each batch of sentences, as `slash`, `columns` or `conllu`."""
     conllu, prefix = writing.ConlluWriter(), writing.CODE_KEY * (format == "conllu")
@@ -79,13 +79,13 @@ def over_batches(
     return ((*waiting.popleft(), result) for result in spread(model, corpora()))
 
 
-def _tagged(tagger: Tagger, naming: Naming | None, of_names: bool, corpus: Corpus) -> Tagged:
+def _tagged(tagger: Tagger, naming: Names | None, of_names: bool, corpus: Corpus) -> Tagged:
     """With `of_names`, names that do not come from the codes give their own confidence."""
     codes, confidence = tagger.tag(corpus)
     if naming is None:
         return Tagged(codes, None, confidence)
     corpus = tagger.respelled(corpus)
-    if of_names and hasattr(naming, "confidence"):
+    if of_names and isinstance(naming, GuessedNames):
         confidence = naming.confidence(corpus)
     return Tagged(codes, naming.apply(corpus, codes), confidence)
 

@@ -11,6 +11,7 @@ from typing import Any
 from mitags.corpus.corpus import Corpus
 from mitags.escaping import spreadsheet
 from mitags.formats.writing import code_line, code_lines
+from mitags.induction.guessing import add_guesses
 from mitags.metrics.tagging import corpus_scores
 from mitags.models.model import Tagging
 from mitags.models.naming import Naming
@@ -41,6 +42,8 @@ def train_run(
         started = time.perf_counter()
         tagging = tagger.fit(corpus, **more_data).tag(corpus)
         metrics = measure(tagger, corpus, tagging, time.perf_counter() - started)
+        if tagger.guesses_ is None:
+            add_guesses(tagger, corpus)
         return write_run(work, tagger, corpus, tagging, {"corpus": source, **metrics}, report)
 
 

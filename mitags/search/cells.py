@@ -87,3 +87,33 @@ def score(tables: Tables, fixed_rows: int) -> float:
         for n in cells[row]:
             total += phi(lookup, base[row], n) * (1.0 if row < fixed_rows else 0.5)
     return total
+
+
+@compiled(nogil=True)
+def merge_gains(tables: Tables, fixed_rows: int) -> np.ndarray:
+    """[a, b]: what the score would gain if classes a < b were one. Elsewhere it is −∞."""
+    cells, _, base, lookup = tables
+    k = cells.shape[1]
+    gains, filled = np.full((k, k), -np.inf), np.empty(k, np.int64)
+    for a in range(k):
+        gains[a, a + 1 :] = 0
+    for row in range(len(cells)):
+        own, count = (row - fixed_rows) % k if row >= fixed_rows else -1, 0
+        for code in range(k):
+            if cells[row, code] and code != own:
+                filled[count], count = code, count + 1
+        for first, a in enumerate(filled[:count]):
+            alone = phi(lookup, base[row], cells[row, a])
+            for b in filled[first + 1 : count]:
+                gains[a, b] += rise(lookup, base[row], cells[row, b], cells[row, a]) - alone
+    # The four cells where a and b meet each other become one.
+    for block in range(fixed_rows, len(cells), 2 * k):
+        for a in range(k):
+            for b in range(a + 1, k):
+                total = 0
+                for row in (block + a, block + b):
+                    for n in (cells[row, a], cells[row, b]):
+                        gains[a, b] -= phi(lookup, base[block], n)
+                        total += n
+                gains[a, b] += phi(lookup, base[block], total)
+    return gains

@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import sparse
 
-_MOST_VOTING_ROUNDS = 10
+_MOST_ROUNDS = 10
+_VOTERS = 15_000  # the weightiest words place the centres, with a sample of as many others
+_WORDS_AT_A_TIME = 2**16
 
 
 def ward(squares: np.ndarray, sizes: np.ndarray, k: int) -> np.ndarray:
@@ -26,30 +29,53 @@ def ward(squares: np.ndarray, sizes: np.ndarray, k: int) -> np.ndarray:
     return np.unique(groups, return_inverse=True)[1]
 
 
-def consensus(partitions: Sequence[np.ndarray], weights: np.ndarray, k: int) -> np.ndarray:
-    """The partition of weighted words into k classes that best agrees with all the given ones.
+def ballots(partitions: Sequence[np.ndarray]) -> sparse.csr_array:
+    """[word, class of any partition] points of length 1, which mark the classes that a word has."""
+    starts = np.cumsum([0, *(classes.max() + 1 for classes in partitions)])
+    columns = np.stack(partitions, 1) + starts[:-1].astype(np.int32)
+    marks = np.full(columns.size, len(partitions) ** -0.5, np.float32)
+    return sparse.csr_array(
+        (marks, columns.ravel(), np.arange(0, columns.size + 1, len(partitions)))
+    )
 
-    This is k-means on the words' lists of classes, started from each partition in turn.
+
+def k_means(
+    points: sparse.csr_array, weights: np.ndarray, starts: Sequence[np.ndarray]
+) -> np.ndarray:
+    """Each word's class, by Lloyd's rounds from whichever of the partitions `starts` ends best.
+
+    Unlike scikit-learn's, it starts from classes, and gives the same result on any threads.
     """
-    if len(partitions) == 1:
-        return partitions[0]
-    ballots, ballot_of = np.unique(np.stack(partitions, 1), axis=0, return_inverse=True)
-    weights = np.bincount(ballot_of, weights)
-    results = [_vote(ballots.T, weights, start, k) for start in ballots.T]
-    return max(results, key=lambda result: result[0])[1][ballot_of]
+    order, step = np.argsort(-weights, kind="stable"), max(1, len(weights) // _VOTERS - 1)
+    voters = np.append(order[:_VOTERS], order[_VOTERS::step])
+    stands_for = np.where(np.arange(len(voters)) < _VOTERS, 1, step)
+    own = points[voters], (weights[voters] * stands_for).astype(np.float32)
+    results = [_lloyd(*own, np.unique(start[voters], return_inverse=True)[1]) for start in starts]
+    _, centres, classes = max(results, key=lambda result: (len(result[1]), result[0]))
+    blocks = (points[at : at + _WORDS_AT_A_TIME] for at in range(0, len(weights), _WORDS_AT_A_TIME))
+    codes = np.concatenate([_closeness(block, centres).argmax(1) for block in blocks])
+    codes[voters] = classes
+    return codes.astype(np.int32)
 
 
-def _vote(
-    ballots: np.ndarray, weights: np.ndarray, classes: np.ndarray, k: int
-) -> tuple[float, np.ndarray]:
-    for _ in range(_MOST_VOTING_ROUNDS):
-        closeness = np.zeros((len(classes), k))
-        for votes in ballots:
-            centres = np.bincount(votes * k + classes, weights, k * k).reshape(k, k)
-            centres = centres / centres.sum(0)
-            closeness += centres[votes] - (centres**2).sum(0) / 2
-        fit, chosen = weights @ closeness[np.arange(len(classes)), classes], closeness.argmax(1)
-        if (chosen == classes).all() or len(np.unique(chosen)) < k:
+def _lloyd(
+    points: sparse.csr_array, weights: np.ndarray, classes: np.ndarray
+) -> tuple[float, np.ndarray, np.ndarray]:
+    """The fit, the centres and the classes. No class is left empty."""
+    k, words = classes.max() + 1, np.arange(len(classes))
+    for _ in range(_MOST_ROUNDS):
+        members = sparse.csr_array((weights, (classes, words)), (k, len(words)))
+        centres = (members @ points).toarray() / members.sum(1)[:, None]
+        closeness = _closeness(points, centres)
+        fit, chosen = weights @ closeness[words, classes].astype(float), closeness.argmax(1)
+        while len(emptied := np.flatnonzero(np.bincount(chosen, minlength=k) == 0)):
+            chosen = np.where(np.isin(classes, emptied), classes, chosen)
+        if (chosen == classes).all():
             break
         classes = chosen
-    return fit, classes
+    return fit, centres, classes
+
+
+def _closeness(points: sparse.csr_array, centres: np.ndarray) -> np.ndarray:
+    """[word, class]: minus half the squared distance, up to a constant for each word."""
+    return points @ centres.T - (centres**2).sum(1) / 2

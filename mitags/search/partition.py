@@ -53,6 +53,15 @@ class Partition:
         """The sum of the terms."""
         return cells.score(self._tables, len(self._row_base))
 
+    def merged(self, codes: np.ndarray, k: int) -> np.ndarray:
+        """The given classes, after the two whose union scores best are joined until k are left."""
+        self.assign(codes)
+        while self.k > k:
+            gains = cells.merge_gains(self._tables, len(self._row_base))
+            kept, joined = np.unravel_index(gains.argmax(), gains.shape)
+            self.assign(np.where(self.codes == joined, kept, self.codes))
+        return self.codes
+
     def sweep(self) -> int:
         """Move each word to its best class; returns how many moved."""
         return self._sweep(np.zeros(self.k, np.float32), np.zeros(len(self.codes), np.int64))

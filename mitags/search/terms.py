@@ -14,8 +14,6 @@ from scipy.special import gammaln, xlogy
 
 CellScore: TypeAlias = Callable[[np.ndarray], np.ndarray]
 
-CONCENTRATION = 0.14
-
 
 @dataclass(frozen=True)
 class Table:
@@ -48,18 +46,18 @@ def code_pair_information(pairs: sparse.csr_array, weight: float) -> Term:
     )
 
 
-def value_likelihood(counts: sparse.csr_array, weight: float) -> Term:
+def value_likelihood(counts: sparse.csr_array, weight: float, concentration: float) -> Term:
     """How well classes predict the values counted in [word, value]: a Dirichlet-multinomial each.
 
     This is N · I(code; value) up to a constant, less a penalty for thin evidence.
     """
-    mass = CONCENTRATION * counts.shape[1]
+    mass = concentration * counts.shape[1]
     totals = sparse.csr_array(counts.sum(1)[:, None])
     # A value that only one word has scores the same in every class.
     shared = np.flatnonzero(np.bincount(counts.indices) > 1)
     return Term(
         [
-            Table(counts[:, shared], lambda n: weight * gammaln(n + CONCENTRATION)),
+            Table(counts[:, shared], lambda n: weight * gammaln(n + concentration)),
             Table(totals, lambda n: -weight * gammaln(n + mass)),
         ]
     )

@@ -21,22 +21,25 @@ def test_the_demo_says_that_it_is_synthetic_and_runs_twice():
     assert "synthetic" in result.stderr and "k = 12, the number of gold tags" in result.stderr
     assert "Scores on the synthetic demo" in result.stdout
     again = run("induce", "--epochs=0", "--quiet", "--no-report")
-    assert not again.stderr and again.stdout.endswith("runs/synthetic-demo-variational-2\n")
+    assert not again.stderr and again.stdout.endswith("runs/synthetic-demo-mmi-variational-2\n")
     assert [path.parent.name for path in Path().glob("runs/*/report.html")] == [
-        "synthetic-demo-variational"
+        "synthetic-demo-mmi-variational"
     ]
 
 
 def test_a_run_directory(induced, treebank, small):
     metrics = json.loads((induced / "metrics.json").read_text())
-    assert (metrics["objective"]["name"], metrics["objective"]["unit"]) == ("variational", "bits")
+    assert (metrics["objective"]["name"], metrics["objective"]["unit"]) == (
+        "mmi+variational",
+        "bits",
+    )
     assert scores(induced, treebank).items() <= metrics.items()
     assert run("tag", induced, treebank).stdout == (induced / "tags.txt").read_text()
     with (induced / "clusters.tsv").open() as file:
         rows = list(csv.DictReader(file, delimiter="\t"))
     assert sum(int(row["count"]) for row in rows) == len(small.ids)
     assert {row["word"] for row in rows} == set(small.vocabulary)
-    assert "Gradient training took it from" in run("inspect", induced).stdout
+    assert "as fitted to the training text" in run("inspect", induced).stdout
 
 
 def test_piped_text_without_gold_gives_the_same_tags(induced, small):

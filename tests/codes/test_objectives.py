@@ -9,10 +9,13 @@ from sklearn.metrics import mutual_info_score
 from torch.distributions import Categorical, Normal, kl_divergence
 
 from mitags import MitagsError
+from mitags.codes.choices import parse_objective
 from mitags.codes.distributions import Discrete, Gaussian
 from mitags.codes.loop import TrainingLoop, adam
 from mitags.codes.objectives import INFONCE, MINE, MMI, VARIATIONAL
+from mitags.codes.probing import trainable_weights
 
+CRITICS = ["infonce:critic=trainable", "mine:critic=trainable", "nwj", "nwj:temperature=2"]
 ALL = [MMI, VARIATIONAL, INFONCE, MINE]
 WORD = torch.tensor([[1.0, 0.0], [0.0, 1.0]]).double().log()
 CONTEXT = torch.tensor([[0.75, 0.25], [0.5, 0.5]]).double().log()
@@ -64,6 +67,37 @@ def test_training_nears_the_true_information_from_below(objective):
 
     TrainingLoop(step, adam([word, context], 0.1)).epoch([()] * 300)
     assert 0.8 * TRUE_INFORMATION < -step()["loss"] <= TRUE_INFORMATION + 1e-9
+
+
+@pytest.mark.parametrize("name", CRITICS)
+def test_a_trained_critic_reaches_the_true_information(name):
+    """The encoders only name the word and the context, so the critic has all the work to do."""
+    torch.manual_seed(0)
+    objective = parse_objective(name).build(4, "cpu")
+    word, context = torch.eye(4).log()[YS], (3 * torch.eye(3, 4)).log_softmax(1)[XS]
+    untrained = float(objective(word, context).detach())
+    optimizer = adam(trainable_weights(objective, 4, "cpu"), 0.05)
+    TrainingLoop(lambda: {"loss": -objective(word, context)}, optimizer).epoch([()] * 600)
+    with torch.no_grad():
+        value = objective.over([(word, context)])
+    assert untrained < 0.8 * TRUE_INFORMATION
+    assert TRUE_INFORMATION - 0.01 < value <= TRUE_INFORMATION + 1e-5
+
+
+def test_a_sum_is_the_mean_of_its_parts():
+    mean = (MMI(WORD, CONTEXT) + VARIATIONAL(WORD, CONTEXT)) / 2
+    built = parse_objective("mmi+variational").build(2, "cpu")
+    for total in built, MMI + VARIATIONAL, VARIATIONAL.__call__ + MMI:
+        assert total(WORD, CONTEXT) == pytest.approx(mean)
+
+
+def test_information_by_chance_does_not_count_on_held_out_text():
+    torch.manual_seed(0)
+    samples = torch.eye(10).double().log()[torch.randint(10, (2, 2, 100))]
+    trained, unseen = (
+        MMI.means_over([(word, (0.9 * context.exp() + 0.01).log())]) for word, context in samples
+    )
+    assert MMI.bound(*unseen) > 0.2 and MMI.held_out(trained, unseen) < 0
 
 
 @pytest.mark.parametrize("objective", [MMI, VARIATIONAL, MINE])

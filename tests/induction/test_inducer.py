@@ -7,26 +7,26 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from mitags import Inducer, MitagsError, evaluate
 from mitags.codes.objectives import MMI, VARIATIONAL
-from mitags.induction.gradient import Trainer
-from mitags.induction.networks import LightEncoders
+from mitags.induction.gradient import EncoderTrainer
+from mitags.induction.networks import LinearEncoders
 from mitags.induction.paper import PaperEncoders
 
-ENCODERS = {"default": LightEncoders, "paper": PaperEncoders}
+ENCODERS = {"default": LinearEncoders, "paper": PaperEncoders}
 
 
 @pytest.mark.parametrize("objective", ["mmi", "variational"])
-@pytest.mark.parametrize(("start", "least"), [("search", 80), ("random", 55)])
+@pytest.mark.parametrize(("start", "least"), [("search", 80), ("anneal", 80), ("random", 55)])
 def test_it_finds_parts_of_speech(demo, objective, start, least):
-    model = Inducer(objective=objective, start=start).fit(demo)
+    model = Inducer(objective=objective, start=start, restarts=1).fit(demo)
     assert evaluate(model.predict(demo), demo)["many_to_one"] > least
-    assert model.training_.details["before_gradient_training"] < model.training_.value < np.log2(12)
+    assert 0.5 < model.training_.value < np.log2(12)
 
 
-@pytest.mark.parametrize("objective", ["infonce", "mine"])
-def test_objectives_without_a_hard_form_start_at_random(demo, objective):
-    model = Inducer(objective=objective).fit(demo)
-    assert model.settings_["start"] == "random"
-    assert evaluate(model.predict(demo), demo)["many_to_one"] > 50
+@pytest.mark.parametrize("objective", ["infonce", "mine", "nwj", "mine:critic=trainable"])
+def test_objectives_without_a_hard_form_are_annealed(small, objective):
+    model = Inducer(objective=objective, restarts=1).fit(small)
+    assert model.settings_["start"] == "anneal"
+    assert evaluate(model.predict(small), small)["many_to_one"] > 60
 
 
 def test_the_paper_preset_is_stratoss_and_takes_either_start(small):
@@ -41,10 +41,11 @@ def test_the_paper_preset_is_stratoss_and_takes_either_start(small):
     assert changed["search"] < 20 < changed["random"]
 
 
-def test_the_share_of_changed_words_is_against_the_search(small, monkeypatch):
-    monkeypatch.setattr("mitags.induction.anchoring.STIFFNESS", 0.1)  # so that some do change
-    before, after = (
-        Inducer(k=30, epochs=epochs, restarts=1, level="type").fit(small) for epochs in (0, 3)
+def test_the_share_of_changed_words_is_against_the_search(small):
+    settings = {"k": 30, "restarts": 1, "fold_case": False, "objective": "variational"}
+    before = Inducer(epochs=0, **settings).fit(small)
+    after = Inducer(epochs=3, start="search", encoders="linear", batch_size=64, **settings).fit(
+        small
     )
     differ = np.concatenate(before.predict(small)) != np.concatenate(after.predict(small))
     assert after.training_.details["changed_words"] == pytest.approx(100 * differ.mean())
@@ -77,13 +78,23 @@ def test_unseen_words_go_by_spelling_and_by_context(demo):
         ({"k": 0}, "`k`"),
         ({"k": 2.5}, "`k`"),
         ({"seed": -1}, "`seed`"),
-        ({"objective": "mi"}, "mmi, variational"),
+        ({"objective": "mi"}, "mmi, nwj, variational"),
         ({"start": "random", "epochs": 0}, "learns nothing"),
         ({"objective": "mine", "start": "search"}, "no form"),
         ({"level": "word"}, "token, type"),
-        ({"level": "token", "epochs": 0}, "needs gradient training"),
-        ({"level": "token", "preset": "paper"}, "needs gradient training"),
-        ({"k": "auto", "start": "random"}, "belongs to the search"),
+        ({"level": "token", "epochs": 0}, "at least one epoch"),
+        ({"k": "auto", "merge": "none"}, "compares restarts"),
+        ({"merge": "ward"}, "none, information, learned"),
+        ({"window": 0}, "`window`"),
+        ({"hold_out": 1}, "below 1"),
+        ({"objective": "nwj:heat=2"}, "no setting 'heat'. Choose from: temperature"),
+        ({"objective": "mmi:heat"}, "NAME=VALUE"),
+        ({"objective": 3}, "Give a name"),
+        ({"objective": lambda word, context: word.sum(1)}, "Return one number"),
+        ({"objective": lambda word, context: word.argmax().float()}, "no gradient"),
+        ({"encoders": "linear", "start": "anneal"}, "trained by Adam"),
+        ({"transfer": __file__}, "no transfer model"),
+        ({"min_count": 10**6}, "Lower `min_count`"),
         ({"k": "auto", "restarts": 1}, "compares restarts"),
         ({"k": "many"}, "`k`"),
         ({"restarts": 0}, "`restarts`"),
@@ -97,6 +108,12 @@ def test_unseen_words_go_by_spelling_and_by_context(demo):
 def test_bad_settings(small, settings, message):
     with pytest.raises(MitagsError, match=message):
         Inducer(**settings).fit(small)
+
+
+def trainer_of(preset, objective, corpus, batch_size, device):
+    encoders = ENCODERS[preset](corpus.vocabulary, corpus.counts, 4, 2)
+    pace = {"batch_size": batch_size, "learning_rate": 0.01}
+    return EncoderTrainer(encoders, objective, corpus, window=2, seed=0, device=device, **pace)
 
 
 class HostReads(TorchDispatchMode):
@@ -118,10 +135,9 @@ class HostReads(TorchDispatchMode):
 @pytest.mark.parametrize("objective", [MMI, VARIATIONAL])
 def test_steps_never_read_a_value_back(tiny, preset, objective):
     def reads(batch_size):
-        settings = {"batch_size": batch_size, "learning_rate": 0.01, "seed": 0, "device": "cpu"}
-        trainer = Trainer(ENCODERS[preset](tiny, 4), tiny, **settings)
+        trainer = trainer_of(preset, objective, tiny, batch_size, "cpu")
         with HostReads() as mode:
-            next(trainer.train(objective, 1))
+            next(trainer.train(1))
         return mode.count
 
     assert reads(50) == reads(10_000) == 1
@@ -140,11 +156,10 @@ def test_sparse_gradients_train_the_papers_model_as_dense_ones_do(tiny, monkeypa
 @needs_gpu
 @pytest.mark.parametrize("preset", ENCODERS)
 def test_a_gpu_epoch_synchronises_a_fixed_number_of_times(demo, preset, recwarn):
-    settings = {"batch_size": 80, "learning_rate": 0.01, "seed": 0, "device": "cuda"}
-    trainer = Trainer(ENCODERS[preset](demo, 12), demo, **settings)
+    trainer = trainer_of(preset, VARIATIONAL, demo, 80, "cuda")
     torch.cuda.set_sync_debug_mode("warn")
     try:
-        next(trainer.train(VARIATIONAL, 1))
+        next(trainer.train(1))
     finally:
         torch.cuda.set_sync_debug_mode("default")
     assert sum("synchroniz" in str(warning.message) for warning in recwarn) < 10

@@ -2,25 +2,19 @@
 
 import json
 from collections import defaultdict
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from support import run
 
 import mitags
 from mitags import Inducer, evaluate
-from mitags.codes.objectives import VARIATIONAL
 from mitags.corpus.corpus import as_corpus
-from mitags.features.traits import word_traits
-from mitags.induction import anchoring, vector_view
-from mitags.induction.gradient import Trainer
-from mitags.induction.networks import DISTANCES
+from mitags.induction import vector_view
 from mitags.induction.presets import PRESETS
-from mitags.models.lexicon import Lexicon, softmax
+from mitags.models.lexicon import softmax
 
 
 def codes_by_word(model, text):
@@ -52,37 +46,21 @@ def test_context_tells_the_noun_from_the_verb(ambiguous, objective):
     assert set(map(len, classes.values())) == {1}
 
 
-def test_anchored_training_and_its_saved_tables_follow_their_formulas(tiny):
-    codes = np.arange(len(tiny.vocabulary)) % 4
-    encoders = anchoring.AnchoredEncoders(tiny, word_traits(tiny), codes, 4, "cpu")
-    trainer = Trainer(encoders, tiny, batch_size=50, learning_rate=0.05, seed=0, device="cpu")
-    trainer.settle(VARIATIONAL, "")
-    around = [tiny.neighbours(tiny.ids, distance, len(codes)) for distance in DISTANCES]
-    context = encoders.context(torch.tensor(np.stack(around, 1))).detach().numpy()
-    shares = np.bincount(codes[tiny.ids]) / len(tiny.ids)
-    ratios = context - np.log(shares)
-
-    encoders.step_words(trainer.word_gradients(VARIATIONAL))
-    stiffness = anchoring.STIFFNESS + anchoring.STIFFNESS_A_TOKEN * tiny.counts[:, None]
-    expected = encoders.anchor.numpy() + vector_view.summed_by_word(tiny, ratios) / stiffness
-    assert np.allclose(encoders.table.exp(), softmax(expected), atol=1e-4)
-
-    table = encoders.word_table()
-    model = Lexicon.build(tiny, table, None, encoders.context_scores(torch.tensor(shares)))
-    posterior = table.toarray()[tiny.ids] * np.exp(ratios)
-    assert np.allclose(
-        model.probabilities(tiny), posterior / posterior.sum(1, keepdims=True), atol=1e-4
-    )
-
-
-def test_words_beyond_the_training_sample_keep_the_searchs_code(small, monkeypatch):
-    monkeypatch.setitem(PRESETS, "default", replace(PRESETS["default"], most_tokens=200))
+def test_words_beyond_the_refining_sample_keep_their_code(small, monkeypatch):
+    monkeypatch.setattr("mitags.induction.refining.MOST_TOKENS", 200)
     settings = {"restarts": 1, "fold_case": False}
     before, after = (
         np.concatenate(Inducer(epochs=n, **settings).fit(small).predict(small)) for n in (0, 2)
     )
     unread = small.sample(200).counts[small.ids] == 0
     assert unread.any() and (before == after)[unread].all()
+
+
+@pytest.mark.parametrize("fold_case", [True, False])
+def test_word_classes_give_a_spelled_word_one_code(small, fold_case):
+    text = [*small, *[["Great", "food"], ["the", "Great", "food"], ["a", "great", "dog"]] * 9]
+    codes = Inducer(k=30, level="type", restarts=1, fold_case=fold_case).fit(text).predict(text)
+    assert codes[-3][0] == codes[-2][1]
 
 
 @pytest.mark.parametrize("settings", [{}, {"level": "type"}, {"epochs": 0}, {"start": "random"}])

@@ -1,18 +1,17 @@
 from itertools import product
 
 import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import cdist
+from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
-from mitags.corpus.corpus import as_corpus
 from mitags.features.affixes import LONGEST, beginnings
-from mitags.features.traits import word_traits
-from mitags.search.combining import consensus, ward
-from mitags.search.likeness import distances, signs
+from mitags.induction.voting import vote
+from mitags.search.combining import k_means, ward
 
 
 @given(st.integers(0, 99), st.integers(1, 8))
@@ -30,7 +29,7 @@ def test_the_vote_mends_errors_that_the_partitions_do_not_share():
     for own in range(5):
         wrong = np.arange(100) // 20 == own
         partitions.append(rng.permutation(4)[(truth + wrong * rng.integers(1, 4, size=100)) % 4])
-    assert adjusted_rand_score(consensus(partitions, np.ones(100), 4), truth) == 1
+    assert adjusted_rand_score(vote(partitions, np.ones(100)), truth) == 1
 
 
 @given(
@@ -48,21 +47,10 @@ def test_a_beginning_is_the_shortest_that_few_words_share(words, limit):
         assert (found[a] == found[b]) == (expected[a] == expected[b])
 
 
-def test_genders_are_closer_than_nouns_are_to_their_articles_or_to_verbs():
-    classes = {
-        "el": ["el"],
-        "la": ["la"],
-        "masculine": ["libro", "gato", "perro", "mundo"],
-        "feminine": ["mesa", "gata", "perra", "casa"],
-        "verb": ["corre", "duerme", "viene", "sale"],
-    }
-    pairs = [*product(["el"], classes["masculine"]), *product(["la"], classes["feminine"])]
-    corpus = as_corpus([[*pair, verb] for pair in pairs for verb in classes["verb"]])
-    class_of = {word: number for number, own in enumerate(classes.values()) for word in own}
-    codes, traits = np.array([class_of[w] for w in corpus.vocabulary]), word_traits(corpus)
-
-    found = signs(corpus, traits, codes)
-    assert found["same neighbours"][2, 3] == pytest.approx(0.5)  # the same verbs, other articles
-    assert found["meet side by side"][0, 2] == pytest.approx(np.log(17 / (1 + 16 * 16 / 96)))
-    assert all(np.allclose(table, table.T) for table in found.values())
-    assert ward(distances(corpus, traits, codes), np.ones(5), 3).tolist() == [0, 0, 1, 1, 2]
+@given(st.integers(0, 99))
+def test_k_means_is_scikit_learns_from_the_same_start(seed):
+    rng, start = np.random.default_rng(seed), np.arange(60) % 3
+    points, weights = rng.normal(size=(60, 2)) + 2 * np.eye(3, 2)[start], rng.random(60) + 0.1
+    centres = [np.average(points[start == c], 0, weights[start == c]) for c in range(3)]
+    theirs = KMeans(3, init=np.array(centres), tol=0).fit_predict(points, sample_weight=weights)
+    assert (k_means(sparse.csr_array(points), weights, [start]) == theirs).all()

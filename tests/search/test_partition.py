@@ -1,5 +1,7 @@
 """The kernels' increments, against scoring whole partitions from the definitions."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -13,16 +15,23 @@ from mitags.corpus.corpus import as_corpus
 from mitags.features.traits import word_traits
 from mitags.search.cells import EXACT_COUNTS
 from mitags.search.partition import Partition
-from mitags.search.recipe import HARD_FORMS, spelling_prior
+from mitags.search.recipe import all_terms
 from mitags.search.search import Search
-from mitags.search.terms import CONCENTRATION, Table, Term, code_pair_information, value_likelihood
+from mitags.search.terms import Table, Term, code_pair_information, value_likelihood
+from mitags.search.weights import Recipe
+from mitags.transfer.model import TransferModel
 
 WORDS = ["a", "the", "Dog", "dogs", "cats", "ran", "."]
 corpora = st.lists(st.lists(st.sampled_from(WORDS), min_size=1, max_size=9), max_size=8).map(
     lambda text: as_corpus([*text, WORDS])
 )
-objectives = st.sampled_from(list(HARD_FORMS))
+HARD_FORMS = [("mmi",), ("variational",), ("mmi", "variational")]
+objectives = st.sampled_from(HARD_FORMS)
 START, OTHER = np.array([0, 1, 2, 0, 1, 2, 0]), np.array([0, 0, 1, 1, 2, 2, 2])
+
+
+def recipe(corpus, objective, window=2):
+    return Recipe.of(TransferModel.load().search_weights, objective, len(corpus.ids), window)
 
 
 def partition(terms, codes):
@@ -52,24 +61,43 @@ def test_the_value_term_is_a_dirichlet_multinomial():
         rows = np.eye(3, dtype=int)[codes].T @ counts
         # scipy counts every ordering of the values; the term scores the one that occurred.
         orderings = [multinomial.logpmf(n, n.sum(), [0.25] * 4) + n.sum() * np.log(4) for n in rows]
-        return (
-            dirichlet_multinomial.logpmf(rows, [CONCENTRATION] * 4, rows.sum(1)) - orderings
-        ).sum()
+        return (dirichlet_multinomial.logpmf(rows, [0.3] * 4, rows.sum(1)) - orderings).sum()
 
-    terms = [value_likelihood(sparse.csr_array(counts), 1.0)]
+    terms = [value_likelihood(sparse.csr_array(counts), 1.0, 0.3)]
     change = partition(terms, START).score() - partition(terms, OTHER).score()
     assert change == pytest.approx(likelihood(START) - likelihood(OTHER))
 
 
 @given(corpora, objectives, st.integers(0, 6), st.permutations(START))
 def test_a_sweep_makes_the_best_move(corpus, objective, word, codes):
-    terms = HARD_FORMS[objective](corpus) + spelling_prior(corpus, word_traits(corpus))
+    terms = all_terms(corpus, word_traits(corpus), recipe(corpus, objective))
     moving = Partition(terms, np.array([word]))
     moving.assign(np.array(codes))
     moving.sweep()
     exact = [partition(terms, np.where(np.arange(7) == word, c, codes)).score() for c in range(3)]
     assert exact[moving.codes[word]] == pytest.approx(max(exact), abs=1e-3)
     assert moving.score() == pytest.approx(exact[moving.codes[word]])
+
+
+@given(corpora, objectives, st.permutations([0, 1, 2, 3, 0, 1, 2]))
+def test_a_merge_joins_the_best_two_classes(corpus, objective, codes):
+    terms, codes = (
+        all_terms(corpus, word_traits(corpus), recipe(corpus, objective)),
+        np.array(codes),
+    )
+    joined = (np.where(codes == b, a, codes) for a, b in combinations(range(4), 2))
+    best = max(partition(terms, own).score() for own in joined)
+    merged = partition(terms, codes).merged(codes, 3)
+    assert len(set(merged)) == 3
+    assert partition(terms, merged).score() == pytest.approx(best, abs=1e-3)
+
+
+def test_the_recipe_follows_the_window_and_the_size_of_the_text():
+    weights = {**TransferModel.load().search_weights, "mmi.1": 2, "mmi.2": 1, "tenfold.mmi": 3}
+    usual, smaller = (Recipe.of(weights, ["mmi"], tokens, 3) for tokens in (30_000, 9_487))
+    assert usual.codes == pytest.approx({1: 2, 2: 1, 3: 0.5}) and not usual.words
+    assert smaller.codes[1] == pytest.approx(2 / 3**0.5, rel=1e-3)
+    assert Recipe.of(weights, ["mmi"], 10**6, 3).sweeps < usual.sweeps
 
 
 def test_counts_beyond_the_exact_table_are_interpolated():
@@ -79,20 +107,19 @@ def test_counts_beyond_the_exact_table_are_interpolated():
     assert partition([term], START).score() == pytest.approx(xlogy(cells, cells).sum(), rel=1e-8)
 
 
-def codes_of(corpus, objective, k, restarts, threads=None):
-    search = Search(corpus, word_traits(corpus), HARD_FORMS[objective](corpus), threads)
-    search.anneal(k, restarts, seed=0)
-    return search.codes(k)
+def codes_of(corpus, objective, k, threads=None):
+    search = Search(corpus, word_traits(corpus), recipe(corpus, objective), threads)
+    return search.find(k, np.random.default_rng(0))
 
 
-@given(corpora, objectives, st.integers(1, 7), st.integers(1, 3))
-def test_the_search_uses_every_code(corpus, objective, k, restarts):
-    assert set(codes_of(corpus, objective, k, restarts=restarts)) == set(range(k))
+@given(corpora, objectives, st.integers(1, 7))
+def test_the_search_uses_every_code(corpus, objective, k):
+    assert set(codes_of(corpus, objective, k)) == set(range(k))
 
 
 @pytest.mark.parametrize("objective", HARD_FORMS)
 def test_the_threads_change_nothing(objective):
     words = np.random.default_rng(0).zipf(1.2, (1000, 12)) % 5000
     corpus = as_corpus(words.astype(str).tolist())
-    one, two = (codes_of(corpus, objective, 30, restarts=2, threads=count) for count in (1, 2))
+    one, two = (codes_of(corpus, objective, 30, threads=count) for count in (1, 2))
     assert (one == two).all()

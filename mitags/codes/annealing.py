@@ -1,0 +1,119 @@
+"""Annealed mirror descent on soft codes: an optimiser for any objective.
+
+The word encoder q(z|word) is a table. An epoch fits the context encoder to it by counting, sums the
+objective's gradient by q over each word's tokens, adds that of the spelling's views, and moves q
+towards softmax(gradient / T). The temperature T falls from epoch to epoch.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from mitags import progress
+from mitags.codes.loop import adam
+from mitags.codes.objectives import Objective
+from mitags.codes.probing import trainable_weights
+from mitags.codes.views import CountedContext, SpellingViews
+from mitags.corpus.corpus import Corpus
+from mitags.features.traits import Traits
+from mitags.metrics.information import BITS_PER_NAT
+from mitags.search.weights import Recipe
+
+HOTTEST, COLDEST = 3.0, 0.6
+STEP = 0.7  # the share of the way to its target that q goes in an epoch
+DAMPING = 0.1  # a word's gradient is divided by its count to this power
+SHARPNESS = 0.7  # of the context encoder, whose neighbours overlap in what they tell
+LARGEST_GRADIENT = 3.0  # of a token, in root mean squares
+# The gradient is taken this share of the way from q to the mean code, where no logarithm is steep.
+INWARD = 0.01
+
+
+@dataclass(frozen=True)
+class Schedule:
+    epochs: int
+    batch_size: int
+    learning_rate: float  # of a critic
+
+
+class Annealer:
+    """A corpus on a device. Its restarts run side by side, as [word, restart, code] tables."""
+
+    def __init__(self, corpus: Corpus, traits: Traits, recipe: Recipe, device: str) -> None:
+        self._context = CountedContext(corpus, recipe, device)
+        self._spelling = SpellingViews(corpus, traits, recipe, device)
+        self._ids = torch.as_tensor(corpus.ids, device=device).long()
+        self._counts = torch.as_tensor(corpus.counts, device=device).float()[:, None, None]
+        self._device = device
+
+    def run(
+        self, objectives: Sequence[Objective], k: int, schedule: Schedule
+    ) -> tuple[np.ndarray, list[float]]:
+        """One restart for each objective: [restart, word] codes, and each epoch's mean in bits."""
+        starts = torch.stack([torch.randperm(len(self._counts)) % k for _ in objectives], 1)
+        table = nn.functional.one_hot(starts.to(self._device), k).float()
+        critics = [own for goal in objectives for own in trainable_weights(goal, k, self._device)]
+        optimizer = adam(critics, schedule.learning_rate) if critics else None
+        values = []
+        for temperature in progress.track(
+            np.geomspace(HOTTEST, COLDEST, schedule.epochs), "Annealing"
+        ):
+            gains, value = self._gradient(table, objectives, optimizer, schedule.batch_size)
+            self._spelling.add_gradient(table, gains)
+            _revive(gains)
+            table.lerp_(gains.div_(temperature).softmax(2), STEP)
+            values.append(value)
+        return gains.argmax(2).T.int().cpu().numpy(), (BITS_PER_NAT * torch.stack(values)).tolist()
+
+    def _gradient(
+        self,
+        table: Tensor,
+        objectives: Sequence[Objective],
+        optimizer: torch.optim.Optimizer | None,
+        batch_size: int,
+    ) -> tuple[Tensor, Tensor]:
+        """By the table, and the objective's mean value. Critics take a step at each batch."""
+        shares = ((self._counts * table).sum(0) + 1) / (len(self._ids) + table.shape[2])
+        log_ratios, gains, values = self._context.fit(table), torch.zeros_like(table), []
+        order = torch.randperm(len(self._ids)).to(self._device)
+        for tokens in order.tensor_split(-(-len(order) // batch_size)):
+            words = self._ids[tokens]
+            codes = table[words]
+            ratios = log_ratios(tokens, codes)
+            context = torch.add(shares.log(), ratios, alpha=SHARPNESS).log_softmax(2)
+            points = [own.requires_grad_() for own in codes.lerp_(shares, INWARD).unbind(1)]
+            by_restart = zip(objectives, points, context.unbind(1), strict=True)
+            value = torch.stack(
+                [goal(own.log(), around) for goal, own, around in by_restart]
+            ).mean()
+            (-value).backward()
+            if optimizer:
+                optimizer.step()
+                optimizer.zero_grad()
+            slopes = -torch.stack([own.grad for own in points], 1)  # type: ignore[misc]
+            gains.index_add_(0, words, _rescaled(slopes, like=ratios))
+            values.append(value.detach())
+        return gains.mul_(self._counts.clip(min=1) ** -DAMPING), torch.stack(values).mean()
+
+
+def _rescaled(slopes: Tensor, like: Tensor) -> Tensor:
+    """Objectives come in any scale. This gives all the same weight against the spelling."""
+
+    def centred(values: Tensor) -> tuple[Tensor, Tensor]:
+        values = values - values.mean(2, keepdim=True)
+        return values, values.square().mean((0, 2), keepdim=True).sqrt()
+
+    (slopes, size), (_, wanted) = centred(slopes), centred(like)
+    return slopes.div_(size + 1e-30).clip_(-LARGEST_GRADIENT, LARGEST_GRADIENT).mul_(wanted)
+
+
+def _revive(gains: Tensor) -> None:
+    """Give each code that no word would choose to the word that loses least by it."""
+    best, chosen = gains.max(2)
+    is_used = torch.zeros_like(gains[0], dtype=torch.bool).scatter_(1, chosen.T, True)
+    for restart, code in (~is_used).nonzero().tolist():
+        word = (gains[:, restart, code] - best[:, restart]).argmax()
+        gains[word, restart, code] = best[word, restart] + 10 * HOTTEST
+        best[word, restart] = torch.inf  # it is taken

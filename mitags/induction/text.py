@@ -1,0 +1,87 @@
+"""The text as every stage reads it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from mitags.corpus.corpus import Corpus
+from mitags.errors import MitagsError
+from mitags.features.casing import fold_openings, one_form_each, true_capitals
+from mitags.features.traits import Traits, unspelled, word_traits
+from mitags.features.trimming import trim
+from mitags.models.context import ContextScores
+from mitags.models.lexicon import Lexicon
+from mitags.search.weights import Recipe
+from mitags.transfer.model import TransferModel
+
+
+@dataclass(frozen=True)
+class Preparation:
+    fold_case: bool = True
+    spelling: bool = True
+    min_count: int = 1
+    max_types: int | None = None
+    transfer: str | None = None  # a file, in place of the model that ships
+
+
+@dataclass(frozen=True)
+class Prepared:
+    raw: Corpus
+    corpus: Corpus  # folded and trimmed; without spelling, its words are all written alike
+    words: list[str]  # as they are really written
+    capitals: set[str] | None  # the words that keep their case when they open a sentence
+    spelling: bool
+    is_trimmed: bool
+    transfer: TransferModel
+
+    @classmethod
+    def of(cls, raw: Corpus, how: Preparation) -> Self:
+        capitals = true_capitals(raw) if how.fold_case else None
+        folded = raw if capitals is None else fold_openings(raw, capitals)
+        if how.min_count > (most := folded.counts.max()):
+            raise MitagsError(f"No word occurs more than {most} times. Lower `min_count`.")
+        corpus = trim(folded, how.min_count, how.max_types, by_shape=how.spelling)
+        words, is_trimmed = corpus.vocabulary, len(corpus.vocabulary) < len(folded.vocabulary)
+        corpus = corpus if how.spelling else unspelled(corpus)
+        transfer = TransferModel.load(how.transfer)
+        return cls(raw, corpus, words, capitals, how.spelling, is_trimmed, transfer)
+
+    def check_enough_types(self, k: int) -> None:
+        if k > (types := len(self.words)):
+            done = "rare ones are left out" if self.is_trimmed else "first words are lower-cased"
+            remedy = "keep more words with `min_count` and `max_types`"
+            raise MitagsError(
+                f"k is {k}, but the corpus has only {types} word types once {done}. "
+                f"Use `k={types}` or less, or {remedy if self.is_trimmed else 'give more text'}."
+            )
+
+    @cached_property
+    def traits(self) -> Traits:
+        return word_traits(self.corpus)
+
+    def recipe(self, hard_forms: tuple[str, ...], window: int) -> Recipe:
+        return Recipe.of(self.transfer.search_weights, hard_forms, len(self.corpus.ids), window)
+
+    def lexicon(
+        self, table: np.ndarray | sparse.csr_array, context: ContextScores | None = None
+    ) -> Lexicon:
+        """The model that tags by [word, code] probabilities."""
+        written = replace(self.corpus, vocabulary=self.words)
+        lexicon = Lexicon.build(written, table, self.capitals, context)
+        if not self.spelling:
+            lexicon.guess_by_context_alone()
+        return lexicon
+
+    def word_classes(self, table: np.ndarray | sparse.csr_array) -> Lexicon:
+        """A lexicon that gives each known word one code, whether or not it opens a sentence."""
+        text = self
+        if self.capitals is not None:
+            capitals, rows = one_form_each(self.raw, self.words, self.capitals)
+            text, table = replace(self, capitals=capitals), table[rows]
+        lexicon = text.lexicon(table)
+        if self.is_trimmed:
+            lexicon.guess_by_spelling_alone()
+        return lexicon

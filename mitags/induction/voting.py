@@ -1,0 +1,51 @@
+"""The third stage: from the restarts' partitions to one."""
+
+from collections.abc import Callable, Sequence
+from itertools import combinations
+
+import numpy as np
+from scipy import sparse
+
+from mitags.induction.stages import CANDIDATE_KS
+from mitags.metrics.tagging import table_scores
+from mitags.search.combining import ballots, k_means
+
+WORD_POWER = 0.5  # a word weighs its count to this power
+CLASSES_WEIGHT = 0.3  # beside the transfer model's guesses
+AGREEMENT_SLACK = 2.0  # points
+_MOST_COMPARED = 12
+
+
+def vote(partitions: Sequence[np.ndarray], counts: np.ndarray) -> np.ndarray:
+    """The partition that agrees best with all of them: k-means on the words' lists of classes."""
+    if len(partitions) == 1:
+        return partitions[0]
+    return k_means(ballots(partitions), counts**WORD_POWER, partitions)
+
+
+def vote_with_guesses(
+    partitions: Sequence[np.ndarray],
+    counts: np.ndarray,
+    fine: Sequence[np.ndarray],
+    tags: np.ndarray,
+) -> np.ndarray:
+    """After the learned merge, each word's [word, tag] guess votes too, beside its fine classes."""
+    points = sparse.hstack([sparse.csr_array(np.sqrt(tags)), CLASSES_WEIGHT * ballots(fine)], "csr")
+    return k_means(points, counts, partitions)
+
+
+def choose_k(
+    merged: Callable[[int], Sequence[np.ndarray]], counts: np.ndarray
+) -> tuple[int, dict[str, float]]:
+    """The largest k on which the restarts agree almost best, and their agreement by k."""
+    candidates = sorted({min(k, len(counts)) for k in CANDIDATE_KS})
+    curve = {k: _agreement(merged(k), counts, k) for k in candidates}
+    chosen = max(k for k in curve if curve[k] >= max(curve.values()) - AGREEMENT_SLACK)
+    return chosen, {str(k): round(value, 2) for k, value in curve.items()}
+
+
+def _agreement(partitions: Sequence[np.ndarray], counts: np.ndarray, k: int) -> float:
+    """The percentage of tokens on which two restarts agree, once their codes are matched."""
+    pairs = combinations(partitions[:_MOST_COMPARED], 2)
+    tables = (np.bincount(a * k + b, counts, k * k) for a, b in pairs)
+    return float(np.mean([table_scores(table.reshape(k, k))["one_to_one"] for table in tables]))

@@ -1,0 +1,87 @@
+"""Fit the transfer model to the UPOS tags of the corpora in the folder WORLD.
+
+OUT/all.safetensors is the model: give it to `--transfer`, or copy it over the one that ships. With
+--folds, OUT/without-N.safetensors has seen nothing of fold N of WORLD/index.tsv, to test on it.
+
+The search's weights are those that scripts/tune_search.py has written to OUT, or else the shipped
+ones. A stopped run goes on.
+"""
+
+import json
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+import click
+import numpy as np
+import torch
+from safetensors.numpy import load_file, save_file
+
+from mitags.cli.base import Command
+from mitags.errors import MitagsError
+from mitags.search.weights import Weights
+from mitags.transfer.examples import Example, examples_of, partitions_of
+from mitags.transfer.fitting import Fitting, fit
+from mitags.transfer.languages import Language, read_languages
+from mitags.transfer.model import TransferModel
+from mitags.transfer.network import Network
+
+Arrays = dict[str, np.ndarray]
+
+
+def kept(path: Path, make: Callable[[], Arrays]) -> Arrays:
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        save_file(make(), path)
+        click.echo(f"Wrote {path}", err=True)
+    return load_file(path)
+
+
+def search_weights(out: Path, name: str) -> Weights:
+    path = out / f"{name}.json"
+    return json.loads(path.read_bytes()) if path.exists() else TransferModel.load().search_weights
+
+
+def examples(language: Language, out: Path) -> list[Example]:
+    """Its classes are found with its own fold's weights, which have seen no other fold."""
+    corpus, seed = language.read(), int.from_bytes(language.code.encode()) % 2**32
+
+    def search() -> Arrays:
+        weights = search_weights(out, f"only-{language.fold or 0}")
+        return {str(at): own for at, own in enumerate(partitions_of(corpus, weights, seed))}
+
+    found = kept(out / "classes" / language.code, search)
+    return list(examples_of(corpus, [found[str(at)] for at in range(len(found))], seed))
+
+
+def network(
+    languages: Sequence[Language], made: dict[str, list[Example]], how: Fitting, seed: int
+) -> Arrays:
+    families = [language.about.get("family", language.code) for language in languages]
+    return dict(fit([made[language.code] for language in languages], families, how, seed).weights)
+
+
+@click.command(cls=Command, help=__doc__)
+@click.argument("world", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--networks", default=3, show_default=True, help="Their guesses are averaged.")
+@click.option("--steps", default=Fitting.steps, show_default=True, help="For each network.")
+@click.option("--folds", is_flag=True, help="Also fit a model without each fold.")
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), required=True)
+def main(world: Path, networks: int, steps: int, folds: bool, out: Path) -> None:
+    torch.set_num_threads(1)  # the network is too small to gain from more
+    languages = read_languages(world)
+    models = {"all": languages}
+    for fold in sorted({own.fold for own in languages if folds and own.fold is not None}):
+        if not (out / f"without-{fold}.json").exists():
+            raise MitagsError("--folds needs weights by fold. Run scripts/tune_search.py first.")
+        models[f"without-{fold}"] = read_languages(world, without_fold=fold)
+    made = {language.code: examples(language, out) for language in languages}
+    for name, own in models.items():
+        make = partial(network, own, made, Fitting(steps))
+        paths = [out / "networks" / f"{name}-{steps}-{seed}" for seed in range(networks)]
+        fitted = [Network(kept(path, partial(make, seed))) for seed, path in enumerate(paths)]
+        TransferModel(fitted, search_weights(out, name)).save(out / f"{name}.safetensors")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,111 @@
+"""Tune the search's weights to make its classes as pure in gold tags as they can be.
+
+WORLD is a folder of tagged corpora with an index.tsv. Each CORPUS is a further one, as a pattern of
+files. This is an evolution strategy on the logarithms of the weights: a step tries a random change
+and its opposite, on one text and objective, and moves towards the better.
+
+Each fold of WORLD is tuned on by itself. OUT/all.json is the geometric mean of the results, and
+OUT/without-N.json is that of the others than fold N, to test on it. A stopped run goes on.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import click
+import numpy as np
+
+import mitags
+from mitags.cli.base import Command
+from mitags.cli.compare import matching_files
+from mitags.corpus.corpus import Corpus
+from mitags.features.casing import fold_openings, true_capitals
+from mitags.features.traits import Traits, word_traits
+from mitags.metrics.tagging import contingency
+from mitags.search.search import Search
+from mitags.search.weights import Recipe, Weights
+from mitags.transfer.languages import read_languages
+
+# No language of WORLD had a part in these, so a fold that is left out stays unseen.
+START = {
+    **{"mmi.1": 2.2, "mmi.2": 0.5, "variational.1": 2.2, "variational.2": 0.3},
+    **{"sum.mmi.1": 1.1, "sum.mmi.2": 0.25, "sum.variational.1": 1.1, "sum.variational.2": 0.15},
+    **{"types.shape": 2.2, "types.category": 0.6, "types.casing": 0.2, "types.length": 0.2},
+    **{"types.short ending": 1.1, "types.ending": 1.3, "types.long ending": 0.6},
+    **{"types.beginning": 0.25, "types.stem": 0.6, "types.lower case": 0.35},
+    **{"types.frequency": 0.7, "tokens.shape": 0.4, "tokens.category": 0.4},
+    **{"uneven sizes": 2.5, "damping": 0.08, "concentration": 0.14, "hottest": 5.5, "coldest": 0.4},
+    **dict.fromkeys(["tenfold.mmi", "tenfold.variational", "tenfold.types", "tenfold.tokens"], 1.0),
+    **dict.fromkeys(["tenfold.uneven sizes", "tenfold.temperature"], 1.0),
+}
+OBJECTIVES = [("mmi", "variational"), ("mmi", "variational"), ("mmi",), ("variational",)]
+CLASSES, SWEEPS = 52, 12
+# Of a text of WORLD and of a further one. The weights are to serve small texts and large.
+MOST_TOKENS, MOST_FURTHER_TOKENS = 25_000, 100_000
+FURTHER_SHARE = 0.12  # of the steps
+SPREAD = 0.22  # of a trial, in ln weight
+FIRST_RATE, LAST_RATE = 0.035, 0.005  # ln weight for a point of purity
+LARGEST_GAIN = 3.0  # points
+
+
+def purity(corpus: Corpus, classes: np.ndarray) -> float:
+    assert corpus.gold is not None
+    return 100 * contingency(classes[corpus.ids], corpus.gold.ids).max(1).sum() / len(corpus.ids)
+
+
+def named(logs: np.ndarray) -> Weights:
+    return dict(zip(START, np.exp(logs).round(3).tolist(), strict=True))
+
+
+def prepared(whole: Corpus, most_tokens: int) -> tuple[Corpus, Traits]:
+    corpus = whole[: int(np.searchsorted(whole.offsets, most_tokens))]
+    corpus = fold_openings(corpus, true_capitals(corpus))
+    return corpus, word_traits(corpus)
+
+
+def tune(own: Sequence[Corpus], further: Sequence[Corpus], steps: int, seed: int) -> Weights:
+    rng, logs = np.random.default_rng(seed), np.log(list(START.values()))
+    small = [prepared(corpus, MOST_TOKENS) for corpus in own]
+    large = [prepared(corpus, MOST_FURTHER_TOKENS) for corpus in further]
+    for step, rate in enumerate(np.linspace(FIRST_RATE, LAST_RATE, steps)):
+        texts = large if large and rng.random() < FURTHER_SHARE else small
+        corpus, traits = texts[rng.integers(len(texts))]
+        objectives, change = OBJECTIVES[step % len(OBJECTIVES)], rng.normal(size=len(logs))
+        scores = []
+        for trial in logs + SPREAD * change, logs - SPREAD * change:
+            recipe = Recipe.of(named(trial), objectives, len(corpus.ids), window=2)
+            search = Search(corpus, traits, replace(recipe, sweeps=SWEEPS), threads=1)
+            scores.append(purity(corpus, search.find(CLASSES, np.random.default_rng(step))))
+        logs += rate * np.clip((scores[0] - scores[1]) / 2, -LARGEST_GAIN, LARGEST_GAIN) * change
+    return named(logs)
+
+
+def write(path: Path, weights: Weights) -> None:
+    path.write_text(json.dumps(weights, indent=2) + "\n")
+    click.echo(f"Wrote {path}", err=True)
+
+
+@click.command(cls=Command, help=__doc__)
+@click.argument("world", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("corpus", nargs=-1)
+@click.option("--steps", default=450, show_default=True, help="For each fold.")
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), required=True)
+def main(world: Path, corpus: Sequence[str], steps: int, out: Path) -> None:
+    out.mkdir(parents=True, exist_ok=True)
+    languages = read_languages(world)
+    further = [mitags.read_corpus(*matching_files(pattern)) for pattern in corpus]
+    logs = {}
+    for fold in sorted({language.fold or 0 for language in languages}):
+        if not (path := out / f"only-{fold}.json").exists():
+            own = [language.read() for language in languages if (language.fold or 0) == fold]
+            write(path, tune(own, further, steps, seed=fold))
+        logs[fold] = np.log(list(json.loads(path.read_bytes()).values()))
+    write(out / "all.json", named(np.mean(list(logs.values()), axis=0)))
+    for fold in logs:
+        if others := [own for other, own in logs.items() if other != fold]:
+            write(out / f"without-{fold}.json", named(np.mean(others, axis=0)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,129 @@
+"""Each stage by itself, and that every start and method goes through the same ones."""
+
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import pytest
+from sklearn.metrics import adjusted_rand_score, mutual_info_score
+from support import run
+
+import mitags
+from baselines import Brown
+from mitags import Inducer, evaluate
+from mitags.corpus.corpus import Corpus, as_corpus
+from mitags.induction.merging import Evidence, merge
+from mitags.induction.prior import SpellingPrior
+from mitags.induction.stages import MERGES, STARTS, Merge, stages_of
+from mitags.induction.text import Preparation, Prepared
+from mitags.models.context import NEAREST_WEIGHT, ContextScores
+from mitags.models.lexicon import certain
+
+
+def codes(model, corpus):
+    return np.concatenate(model.fit(corpus).predict(corpus))
+
+
+@pytest.fixture(scope="module")
+def shuffled(demo):
+    return Corpus(np.random.default_rng(0).permutation(demo.ids), demo.offsets, demo.vocabulary)
+
+
+@pytest.mark.parametrize("start", STARTS)
+@pytest.mark.parametrize("how", MERGES)
+def test_every_start_takes_every_merge_and_a_vote(small, start, how):
+    model = Inducer(k=9, start=start, merge=how, restarts=2, epochs=6, batch_size=512)
+    given = model.get_params()
+    assert len(set(codes(model, small))) > 5 and model.get_params() == given
+    assert evaluate(model, small)["many_to_one"] > 40
+    assert (stages_of(model)["merge"], stages_of(model)["vote"]) == (how, "2")
+
+
+@pytest.mark.parametrize("name", ["brown", "hmm", "anchor-hmm", "prior"])
+def test_a_baseline_takes_a_merge_and_a_vote(treebank, small, name):
+    run("baseline", name, treebank, "--merge=learned", "--restarts=2", "--k=9", "--out=run")
+    model = mitags.load("run")
+    assert set(np.concatenate(model.predict(small))) == set(range(9))
+    assert stages_of(model)["merge"] == "learned" and model.guesses_.by_code.shape == (9, 17)
+
+
+def test_the_learned_merge_follows_the_guesses(small):
+    text = Prepared.of(small, Preparation())
+    fine = np.arange(len(text.words)) % 12
+    for groups in fine % 3, fine // 4:
+        (merged,) = merge(text, [fine], Evidence(np.eye(17)[groups]), Merge("learned", 3))
+        assert adjusted_rand_score(merged, groups) == 1
+
+
+def test_without_an_objective_the_merge_by_information_is_browns(small):
+    text = Prepared.of(small, Preparation())
+    fine, ids = np.arange(len(text.words)) % 7, text.corpus.ids
+
+    def information(classes):
+        stream = np.insert(classes[ids], text.corpus.offsets, -1)
+        return mutual_info_score(stream[:-1], stream[1:])
+
+    best = max(information(np.where(fine == b, a, fine)) for a, b in combinations(range(7), 2))
+    (merged,) = merge(text, [fine], Evidence(np.empty(0)), Merge("information", 6))
+    assert information(merged) == pytest.approx(best)
+
+
+@pytest.mark.parametrize("start", STARTS)
+def test_no_spelling_reads_no_letter(small, start):
+    renamed = replace(small, vocabulary=[f"W{number}!" for number in range(len(small.vocabulary))])
+    for spelling in False, True:
+        model = Inducer(start=start, spelling=spelling, restarts=1, epochs=2)
+        assert np.array_equal(codes(model, small), codes(model, renamed)) != spelling
+
+
+def test_the_prior_reads_no_context(demo, shuffled):
+    lower = [word.lower() + "!" * word.istitle() for word in demo.vocabulary]
+    tables = [
+        SpellingPrior(k=12).fit(replace(text, vocabulary=lower)).model_.word_probabilities(lower)
+        for text in (demo, shuffled)
+    ]
+    assert np.array_equal(*tables)
+
+
+def test_the_window_reaches_as_far_as_it_says():
+    rng = np.random.default_rng(0)
+    pairs = [(f"a{kind}{rng.integers(4)}", f"b{kind}") for kind in rng.integers(2, size=600)]
+    text = [[first, "x", "x", last] for first, last in pairs]
+
+    def agreement(window):
+        settings = {"spelling": False, "merge": "information", "level": "type", "restarts": 1}
+        model = Inducer(k=5, window=window, **settings).fit(text)
+        return adjusted_rand_score([row[0] for row in model.predict(text)], [b for _, b in pairs])
+
+    assert agreement(3) == 1 and agreement(2) < 0.6
+
+
+@pytest.mark.parametrize(
+    ("start", "objective"),
+    [("search", None), ("random", "mmi"), ("random", "variational"), ("anneal", "nwj")],
+)
+def test_held_out_text_shows_no_information_in_shuffled_words(demo, shuffled, start, objective):
+    model = Inducer(k=12, start=start, objective=objective, hold_out=0.2, restarts=1, epochs=4)
+    real, noise = (model.fit(text).training_.details["held_out"] for text in (demo, shuffled))
+    assert noise < 0.05 and real > 0.5
+
+
+def test_held_out_sentences_are_not_learned_from(small):
+    text = [[*sentence, f"w{number}"] for number, sentence in enumerate(small)]
+    for share, known in (0.25, 150), (None, 200):
+        model = Inducer(k=12, epochs=0, hold_out=share).fit(text)
+        assert sum(word[1:].isdigit() and word[0] == "w" for word in model.guesses_.words) == known
+        assert ("held_out" in model.training_.details) == bool(share)
+
+
+def test_the_context_encoder_gives_the_counted_ratios():
+    corpus = as_corpus([["a", "b"]] * 30_000 + [["a", "c"]] * 10_000 + [["d", "c"]] * 20_000)
+    words = np.array([0, 1, 2, 3])
+    scores = ContextScores.learn(corpus, certain(words, 4), 1).scores
+    # After `a`, 3 in 4 words are `b`, and 1 in 4 are `c`. In all, they are equally common.
+    after_a = scores[0, 0]
+    assert after_a[1] - after_a[2] == pytest.approx(NEAREST_WEIGHT * np.log(3), abs=1e-3)
+
+
+def test_a_method_with_no_chance_in_it_has_nothing_to_vote_on(small):
+    assert np.array_equal(codes(Brown(k=9), small), codes(Brown(k=9, restarts=3), small))
