@@ -44,7 +44,7 @@ def main(corpora: tuple[str, ...], vectors: str, seed: int, device: str) -> None
             raise click.UsageError(f"{name} has no gold tags to score against.")
         inducer = mitags.Inducer(vectors=vectors, seed=seed, device=device, threads=1).fit(corpus)
         source = PretrainedVectors(vectors, device=resolve_device(device))
-        values, k = Components.of(source, corpus).values, inducer.settings_["k"]
+        values, k = np.vstack([*Components.of(source, corpus).chunks]), inducer.settings_["k"]
         for method, codes in {
             "induce": np.concatenate(inducer.predict(corpus)),
             "k-means": k_means(values, k, seed),

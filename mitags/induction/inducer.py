@@ -9,13 +9,14 @@ from mitags.codes.choices import objective_name, parse_objective
 from mitags.corpus.corpus import Corpus, Text, as_corpus
 from mitags.corpus.joining import join_corpora
 from mitags.corpus.splits import held_out_share
+from mitags.corpus.spool import Spool
 from mitags.devices import resolve_device
 from mitags.induction import settings
 from mitags.induction.pipeline import Induced, Stages, induce
 from mitags.induction.presets import PRESETS
 from mitags.induction.stages import AUTO, CANDIDATE_KS, Find, Gradient, Merge, Refine, fine_size
 from mitags.induction.text import Preparation, Prepared
-from mitags.induction.vector_view import Components, VectorModel, both_views, summed_by_word
+from mitags.induction.vector_view import Components, VectorModel, summed_by_word, text_views
 from mitags.models.lexicon import Lexicon
 from mitags.models.model import Model, Training
 from mitags.models.tagger import Tagger
@@ -119,7 +120,7 @@ class Inducer(Tagger):
             text.check_enough_types(self._k)
         source = None if self.vectors is None else self._pretrained(self.device)
         components = Components.of(source, corpus) if source else None
-        vectors = summed_by_word(text.corpus, components.values) if components else None
+        vectors = summed_by_word(text.corpus, components.chunks) if components else None
 
         induced = induce(text, self._stages(len(text.words)), vectors, unseen)
         model: Model = induced.lexicon
@@ -160,11 +161,11 @@ class Inducer(Tagger):
         self, text: Prepared, induced: Induced, components: Components, source: "PretrainedVectors"
     ) -> Model:
         progress.say("Co-training with the vectors.")
-        from_text = induced.lexicon.probabilities(text.raw)
+        from_text = text_views(induced.lexicon, text.raw)
         scores = components.co_train(from_text)
         if self.level == "token":
             return VectorModel(induced.lexicon, components.projection.then(scores), lambda: source)
-        sums = summed_by_word(text.corpus, both_views(scores(components.values), from_text))
+        sums = summed_by_word(text.corpus, Spool(components.posteriors(scores, from_text)))
         return text.word_classes(sums / sums.sum(1, keepdims=True))
 
     def _adopt(self, settled: Self, model: Model, training: Training | None) -> None:

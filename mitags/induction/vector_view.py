@@ -5,7 +5,7 @@ memorising it. This one cannot: each code is a Gaussian over the leading princip
 all codes share one covariance.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
@@ -13,10 +13,11 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from mitags.corpus.corpus import Corpus
-from mitags.corpus.vocabulary import Vocabulary
+from mitags.corpus.spool import Spool
 from mitags.models.lexicon import Lexicon, softmax
 from mitags.models.model import Model, Tagging
 from mitags.storage.state import State, nest, part
+from mitags.vectors.pca import principal_axes
 from mitags.vectors.spacing import spacing_state, was_spaced
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ RIDGE = 0.05  # as a share of each component's variance
 TEXT_WEIGHT = 3.0  # nats, for the code that the text alone is sure of
 
 _FITTING_TOKENS = 20_000
-_CHUNK_TOKENS = 2**15
+_CHUNK_TOKENS = 2**13
 
 
 @dataclass(frozen=True)
@@ -45,43 +46,61 @@ class Affine:
 
 @dataclass(frozen=True)
 class Components:
-    """[token, component] `values` of a corpus's standardised vectors, and the map to them."""
+    """The leading components of a corpus's standardised vectors, and the map to them."""
 
     projection: Affine
-    values: np.ndarray
+    chunks: Spool[np.ndarray]  # [token, component] each; they would not fit in memory together
 
     @classmethod
     def of(cls, source: "PretrainedVectors", corpus: Corpus) -> Self:
+        source.encode(corpus)
         sample = source.tokens(corpus.sample(_FITTING_TOKENS)).astype(np.float32)
         mean, spread = sample.mean(0), sample.std(0) + 1e-4
-        sample = (sample - mean) / spread
-        axes = np.linalg.eigh(sample.T @ sample)[1][:, -COMPONENTS:] / spread[:, None]
+        axes = principal_axes(sample / spread, COMPONENTS)[0] / spread[:, None]
         projection = Affine(axes, -mean @ axes)
-        chunks = [projection(source.tokens(chunk)) for _, chunk in corpus.spans(_CHUNK_TOKENS)]
-        return cls(projection, np.concatenate(chunks))
+        return cls(projection, Spool(projection(source.tokens(own)) for own in _chunks_of(corpus)))
 
-    def co_train(self, text: np.ndarray) -> Affine:
-        """From components to log-odds of codes, by EM. `text` is [token, code] probabilities."""
-        values, posterior = self.values, text
-        squares = (values.T @ values).astype(float) / len(values)
-        ridge = np.diag(RIDGE * squares.diagonal() + 1e-6)
+    def co_train(self, text: Spool[np.ndarray]) -> Affine:
+        """From components to log-odds of codes, by EM. `text` is from `text_views`."""
+        tokens = sum(map(len, self.chunks))
+        squares = sum((values.T @ values).astype(float) for values in self.chunks) / tokens
+        ridge = np.diag(RIDGE * np.diagonal(squares) + 1e-6)
+        posteriors: Iterable[np.ndarray] = text
         for _ in range(ROUNDS):
-            shares = posterior.mean(0, dtype=float) + 1e-9
-            means = values.T @ posterior / (len(values) * shares)
+            counts, sums = np.zeros(()), np.zeros(())
+            for values, posterior in zip(self.chunks, posteriors, strict=True):
+                counts, sums = counts + posterior.sum(0, dtype=float), sums + values.T @ posterior
+            shares = counts / tokens + 1e-9
+            means = sums / (tokens * shares)
             weights = np.linalg.solve(squares - (means * shares) @ means.T + ridge, means)
             bias = np.log(shares) - (means * weights).sum(0) / 2
             scores = Affine(weights.astype(np.float32), bias.astype(np.float32))
-            posterior = both_views(scores(values), text)
+            posteriors = self.posteriors(scores, text)
         return scores
+
+    def posteriors(self, scores: Affine, text: Spool[np.ndarray]) -> Iterator[np.ndarray]:
+        """[token, code] for each chunk."""
+        return map(both_views, map(scores, self.chunks), text)
+
+
+def text_views(lexicon: Lexicon, corpus: Corpus) -> Spool[np.ndarray]:
+    """What the text alone says: [token, code] probabilities, in the chunks of `Components`."""
+    return Spool(map(lexicon.probabilities, _chunks_of(corpus)))
+
+
+def _chunks_of(corpus: Corpus) -> Iterator[Corpus]:
+    return (chunk for _, chunk in corpus.spans(_CHUNK_TOKENS))
 
 
 def both_views(vector_scores: np.ndarray, text: np.ndarray) -> np.ndarray:
     return softmax(vector_scores + TEXT_WEIGHT * text)
 
 
-def summed_by_word(corpus: Corpus, rows: np.ndarray) -> np.ndarray:
-    sums = np.zeros((len(corpus.vocabulary), rows.shape[1]), np.float32)
-    np.add.at(sums, corpus.ids, rows)
+def summed_by_word(corpus: Corpus, chunks: Spool[np.ndarray]) -> np.ndarray:
+    """[word, size], from [token, size] rows in the chunks of `Components`."""
+    sums = np.zeros((len(corpus.vocabulary), next(iter(chunks)).shape[1]), np.float32)
+    for chunk, rows in zip(_chunks_of(corpus), chunks, strict=True):
+        np.add.at(sums, chunk.ids, rows)
     return sums
 
 
@@ -101,11 +120,10 @@ class VectorModel(Model):
     def tag(self, corpus: Corpus) -> Tagging:
         if not len(corpus.ids):
             return super().tag(corpus)
-        taggings = map(Tagging.likeliest, self._chunks(corpus))
-        return Tagging(*map(np.concatenate, zip(*taggings, strict=True)))
-
-    def known_words(self) -> Vocabulary:
-        return self.text.vocabulary
+        tagging = Tagging(np.empty_like(corpus.ids), np.empty(len(corpus.ids), np.float32))
+        for (span, _), table in zip(corpus.spans(_CHUNK_TOKENS), self._chunks(corpus), strict=True):
+            tagging.codes[span], tagging.confidence[span] = Tagging.likeliest(table)
+        return tagging
 
     def state(self) -> State:
         return self.text.state() | nest("vectors", vars(self.scores)) | spacing_state(self.spaced)
@@ -116,7 +134,7 @@ class VectorModel(Model):
         return cls(Lexicon.restore(state), scores, open_source, was_spaced(state))
 
     def _chunks(self, corpus: Corpus) -> Iterator[np.ndarray]:
-        for _, chunk in corpus.spans(_CHUNK_TOKENS):
+        for chunk in _chunks_of(corpus):
             yield both_views(
                 self.scores(self._source.tokens(chunk)), self.text.probabilities(chunk)
             )

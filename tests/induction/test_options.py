@@ -82,7 +82,8 @@ def test_a_round_with_vectors_is_linear_discriminant_analysis(monkeypatch):
     rng = np.random.default_rng(0)
     codes = rng.choice(3, 500, p=[0.2, 0.3, 0.5])
     values = rng.normal(size=(500, 4)) + rng.normal(size=(3, 4))[codes]
-    scores = vector_view.Components(None, values).co_train(np.eye(3)[codes])
+    chunks, text = (np.split(rows, [40, 300]) for rows in (values, np.eye(3)[codes]))
+    scores = vector_view.Components(None, chunks).co_train(text)
     theirs = LinearDiscriminantAnalysis(solver="lsqr").fit(values, codes).predict_proba(values)
     assert np.allclose(softmax(scores(values)), theirs, atol=1e-4)
 
