@@ -11,18 +11,19 @@ from mitags.corpus.joining import join_corpora
 from mitags.corpus.splits import held_out_share
 from mitags.corpus.spool import Spool
 from mitags.devices import resolve_device
-from mitags.induction import settings
-from mitags.induction.pipeline import Induced, Stages, induce
+from mitags.formats.treebanks import check_forms
 from mitags.induction.presets import PRESETS
 from mitags.induction.stages import AUTO, CANDIDATE_KS, Find, Gradient, Merge, Refine, fine_size
-from mitags.induction.text import Preparation, Prepared
 from mitags.induction.vector_view import Components, VectorModel, summed_by_word, text_views
 from mitags.models.lexicon import Lexicon
 from mitags.models.model import Model, Training
 from mitags.models.tagger import Tagger
 from mitags.storage.state import State, part
 
+# What only training needs is imported there, so that `mitags tag` starts quickly.
 if TYPE_CHECKING:
+    from mitags.induction.pipeline import Induced, Stages
+    from mitags.induction.text import Prepared
     from mitags.vectors.pretrained import PretrainedVectors
 
 
@@ -101,6 +102,9 @@ class Inducer(Tagger):
         return super().fit(corpus)
 
     def _resolve(self, corpus: Corpus) -> dict[str, Any]:
+        from mitags.induction import settings
+
+        check_forms(corpus)
         own = {} if self.k == AUTO else super()._resolve(corpus)
         own |= settings.resolve(self.get_params() | own, corpus)
         return own if self.vectors is None else own | self._pretrained("cpu").settings
@@ -109,6 +113,9 @@ class Inducer(Tagger):
         return self.start != "search" or self.encoders is not None or self.vectors is not None
 
     def _train(self, corpus: Corpus) -> tuple[Model, Training]:
+        from mitags.induction.pipeline import induce
+        from mitags.induction.text import Preparation, Prepared
+
         unseen = None
         if self.hold_out:
             is_held = held_out_share(len(corpus), self.hold_out)
@@ -129,14 +136,17 @@ class Inducer(Tagger):
         guesses = induced.guesses.of_codes(model, induced.k, corpus)
         return model, replace(induced.training, guesses=guesses)
 
-    def _stages(self, types: int) -> Stages:
+    def _stages(self, types: int) -> "Stages":
+        from mitags.induction.pipeline import Stages
+        from mitags.induction.settings import CO_TRAINING_ROUNDS
+
         assert self.start and self.merge and self.restarts and self.epochs is not None
         assert self.batch_size and self.learning_rate
         preset, objective = PRESETS[self.preset], parse_objective(self.objective)
         k = CANDIDATE_KS[-1] if self.k == AUTO else self._k
         pace = self.epochs, self.batch_size, self.learning_rate
         in_context = self.level == "token" and not (self.encoders and self.vectors)
-        rounds = settings.CO_TRAINING_ROUNDS * in_context
+        rounds = CO_TRAINING_ROUNDS * in_context
         if self.start == "search" and self.encoders is None:
             rounds = self.epochs
         return Stages(
@@ -158,7 +168,11 @@ class Inducer(Tagger):
         )
 
     def _with_vectors(
-        self, text: Prepared, induced: Induced, components: Components, source: "PretrainedVectors"
+        self,
+        text: "Prepared",
+        induced: "Induced",
+        components: Components,
+        source: "PretrainedVectors",
     ) -> Model:
         progress.say("Co-training with the vectors.")
         from_text = text_views(induced.lexicon, text.raw)

@@ -78,10 +78,11 @@ class ContextScores:
         """Turn q(code | word) for some `tokens` into p(code | word, neighbours), in place."""
         starts, sizes, k = choices.indptr[:-1], np.diff(choices.indptr), len(self.bias)
         totals = np.log(choices.data) + self.bias[choices.indices]
+        owners = np.repeat(np.arange(len(tokens)), sizes)  # each choice's token
         for scores, values in self._around(tokens, corpus, rows, guesses):
-            totals += scores.take(np.repeat(values * k, sizes) + choices.indices)
-        weights = np.exp(totals - np.repeat(np.maximum.reduceat(totals, starts), sizes))
-        choices.data = weights / np.repeat(np.add.reduceat(weights, starts), sizes)
+            totals += scores.take((values * k).take(owners) + choices.indices)
+        weights = np.exp(totals - np.maximum.reduceat(totals, starts).take(owners))
+        choices.data = weights / np.add.reduceat(weights, starts).take(owners)
 
     def state(self) -> State:
         return dict(vars(self))
@@ -92,7 +93,7 @@ class ContextScores:
         """For each neighbour and feature: its table of scores, and each token's row of that."""
         for distance, scores in zip(self.distances.tolist(), self.scores, strict=True):
             words = corpus.neighbours(rows, distance, _BOUNDARY)[tokens]
-            features = self.features[words]
+            features = self.features.take(words, 0)
             features[words == UNSEEN, 0] = guesses[tokens[words == UNSEEN] + distance]
             yield from ((scores, values) for values in features.T)
 

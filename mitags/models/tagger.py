@@ -254,9 +254,7 @@ class Tagger(ABC):
     def from_saved(cls, saved: Saved, device: str) -> Self:
         tagger = cls(**saved.settings, device=device)
         guesses = part("guesses", saved.state)
-        state = {
-            name: own for name, own in saved.state.items() if name not in nest("guesses", guesses)
-        }
+        state = {name: own for name, own in saved.state.items() if not name.startswith("guesses.")}
         tagger._adopt(tagger, tagger._restore(state), None)
         tagger.guesses_ = Guesses.restore(guesses) if guesses else None
         tagger.tokenizer_, tagger._saved_fingerprint = saved.tokenizer, saved.fingerprint
