@@ -209,6 +209,29 @@ def tag(bench: Bench) -> None:
     at_least("million words a second after loading", 5 / (whole.seconds - loading.seconds), 1)
 
 
+def teach(bench: Bench) -> None:
+    """A round of teach and ask on 50,000 words of sv, and tagging with the result"""
+    text, sheet, tagger = (bench.work / name for name in ("part.words", "questions.tsv", "tagger"))
+    lines, words = bench.corpus("sv").read_text().splitlines(keepends=True), 0
+    text.write_text(
+        "".join(line for line in lines if (words := words + len(line.split())) <= 50_000)
+    )
+    timed(*MITAGS, "induce", text, "--force", f"--out={bench.run}")
+    timed(*MITAGS, "ask", bench.run, text, "--n=300", "--force", f"--out={sheet}")
+    # The suggestions stand in for the answers.
+    header, *rows = sheet.read_text().splitlines()
+    sheet.write_text("\n".join([header, *(row + row.split("\t")[-2] for row in rows)]))
+    teaching = partial(timed, *MITAGS, "teach", bench.run, sheet, "--force", f"--out={tagger}")
+    teaching()  # fills the caches of compiled code
+    asking = partial(timed, *MITAGS, "ask", tagger, text)
+    seconds = bench.fastest("teach", teaching).seconds + bench.fastest("ask", asking).seconds
+    at_most("seconds", seconds, 5)
+    (long := bench.work / "long.words").write_text("".join(lines) * 10)
+    command = *MITAGS, "tag", tagger, long, "--force", f"--out={bench.work / 'tags.txt'}"
+    seconds = bench.fastest("tag, all of sv ten times", partial(timed, *command)).seconds
+    at_least("thousand words a second, with loading", 10 * words / seconds / 1000, 200)
+
+
 def tenfold(bench: Bench) -> None:
     """One million generated words and then ten, of 50,000 types"""
     texts = bench.generated(10**6, 50_000), bench.generated(10**7, 50_000)
@@ -261,7 +284,7 @@ def _large(bench: Bench, *command: str) -> None:
 
 
 _BESIDE_PEERS = brown, search_brown, search_de, paper, default
-_ALONE = start, tag, tenfold, tenfold_others, parse, large_search, large_default
+_ALONE = start, tag, teach, tenfold, tenfold_others, parse, large_search, large_default
 ROWS = {row.__name__.replace("_", "-"): row for row in (*_BESIDE_PEERS, *_ALONE)}
 
 existing = click.Path(exists=True, resolve_path=True, path_type=Path)

@@ -20,12 +20,17 @@ def examples(page, language):
 
 
 def test_the_tutorial(mirror, small, write):
+    root, tags = mirror[0], "archive/refs/tags"
+    write(
+        root / f"UD_Breton-KEB/{tags}/r2.18.zip",
+        (root / f"UD_English-EWT/{tags}/r2.3.zip").read_bytes(),
+    )
     write("texts/story.txt", " ".join(map(" ".join, small)).replace(" .", "."))
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     script = ["sh", "-ec", examples("tutorial.md", "sh")]
     done = subprocess.run(script, env=os.environ | {"PATH": path}, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert "The/DET dogs/NOUN" in done.stdout
+    assert "al/DET lizher/NOUN ./PUNCT" in done.stdout
 
 
 def test_the_python_page(mirror, capsys):

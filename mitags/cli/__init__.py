@@ -6,6 +6,7 @@ import gc
 import click
 
 from mitags.cli.analyze import analyze
+from mitags.cli.ask import ask
 from mitags.cli.base import Group
 from mitags.cli.baseline import baseline
 from mitags.cli.compare import compare
@@ -22,7 +23,7 @@ from mitags.version import __version__
 
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _TRAINING = [induce, baseline, vib, compare, sweep]
-_TEACHING = [teach]
+_TEACHING = [ask, teach]
 _USING = [tag, parse, evaluate, inspect, report, label, export, analyze, completion]
 
 

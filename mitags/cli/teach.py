@@ -12,6 +12,8 @@ from mitags.cli.base import Command, show
 if TYPE_CHECKING:
     from mitags.formats.reading import Reader
 
+_LABELS = "labels.tsv"
+
 
 @click.command(cls=Command)
 @options.run_argument
@@ -70,7 +72,6 @@ def teach(
     from dataclasses import replace
 
     from mitags import progress
-    from mitags.corpus.corpus import build_corpus
     from mitags.escaping import for_terminal
     from mitags.formats.files import describe
     from mitags.models.registry import load
@@ -81,6 +82,8 @@ def teach(
 
     started = time.perf_counter()
     model, old = load(run, device=device), earlier and load(earlier, device=device)
+    if earlier and not labels and not isinstance(old, Taught) and (earlier / _LABELS).exists():
+        labels = str(earlier / _LABELS)
     # The new run holds all that a taught one does, so it may take its place.
     inputs = {"run": model, "earlier": old}
     options.check_not_input(out, [name for name in inputs if isinstance(inputs[name], Taught)])
@@ -88,7 +91,7 @@ def teach(
         lessons = read_lessons(tagged, dictionaries, reader.for_tags())
         if text:
             plain = reader.for_model(model.tokenizer_).for_text()
-            corpus = build_corpus(replace(plain, allow_empty=False).sentences(text))
+            corpus = replace(plain, allow_empty=False).corpus(text)
             source = describe(text)
         else:
             corpus, source = text_of(run)

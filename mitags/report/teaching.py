@@ -19,6 +19,8 @@ def teaching_lines(teaching: Mapping[str, Any]) -> Iterator[str]:
     yield f"Taught from {', '.join(others)}{' and ' * bool(others)}{last}."
     if guessed := teaching["guessed_tags"]:
         yield f"These of UD's tags were not taught, and are only guessed: {' '.join(guessed)}."
+    if not teaching["has_guesses"]:
+        yield "This run has no guesses of the transfer model. Teach with --text to add them."
     if not (estimate := teaching["estimate"]):
         yield "An estimate of its accuracy needs tags in at least five sentences."
         return

@@ -1,7 +1,8 @@
 """Reading a finished run: its codes, its words and its word classes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from mitags.corpus.vocabulary import normalise
 from mitags.errors import MitagsError
@@ -29,15 +30,19 @@ def describe_words(run: Path, words: Sequence[str]) -> Iterator[str]:
         for code, tokens, confidence in entries:
             seen = f"{tokens:,} times" if tokens else "unseen, so guessed"
             classmates = [other for other in codes[code]["words"] if other != word][:_CLASSMATES]
-            yield for_terminal(f"{word}: code {code}, confidence {confidence:.0%}, {seen}")
+            yield for_terminal(f"{word}: {_title(codes[code])}, confidence {confidence:.0%}, {seen}")
             yield for_terminal(f"  classmates: {' '.join(classmates)}")
 
 
+def _title(code: Mapping[str, Any]) -> str:
+    return code.get("name") or f"code {code['code']}"
+
+
 def mkcls_lines(run: Path) -> Iterator[str]:
-    """A word with several codes gets its commonest."""
-    _with_codes(run)
+    """A word with several codes gets its commonest. A taught run's classes are its tags."""
+    names = [code.get("name", code["code"]) for code in _with_codes(run).summary["codes"]]
     classes = {without_spaces(word): entries[0].code for word, entries in run_clusters(run).items()}
-    return (f"{word}\t{code}\n" for word, code in sorted(classes.items()))
+    return (f"{word}\t{names[code]}\n" for word, code in sorted(classes.items()))
 
 
 def _with_codes(run: Path) -> Outcome:

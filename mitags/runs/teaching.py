@@ -17,10 +17,12 @@ from mitags.report.summary import kept_text
 from mitags.runs.training import measure, write_run
 from mitags.storage.results import SUMMARY_FILE, Outcome, read_outcome
 from mitags.teaching.dictionary import read_dictionary
+from mitags.teaching.learner import Learner
 from mitags.teaching.lessons import Lessons
 from mitags.teaching.questions import Pool
+from mitags.teaching.settings import Settings
 from mitags.teaching.sheet import Question, is_sheet, read_answers
-from mitags.teaching.taught import Taught, taken_apart
+from mitags.teaching.taught import Taught, taken_apart, with_guesses
 
 logger = logging.getLogger(__name__)
 
@@ -76,6 +78,7 @@ def write_taught_run(
     metrics["teaching"] = {name: metrics["objective"].pop(name) for name in ("taught", "estimate")}
     metrics["teaching"] |= {
         "guessed_tags": [tag for tag in model.tags.words if tag not in model.lessons.tags],
+        "has_guesses": model.background.guesses is not None,
         "has_text": has_text,
     }
     return write_run(directory, taught, text, tagging, metrics, report)
@@ -92,6 +95,7 @@ def questions_for(
     if isinstance(tagger, Taught):
         model = tagger.model_
     else:
-        raise MitagsError("Teach this run a few tags first.")
+        background = with_guesses(background, corpus.unlabelled(), 0)
+        model = Learner(background, lessons, corpus, 0).fit(Settings())
     done = reduce(or_, sheets, lessons)
     return Pool.of(background, corpus).best(model, most, done), model.tags.words

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from mitags.corpus.corpus import Corpus
 from mitags.corpus.vocabulary import Vocabulary
 from mitags.features.spelling import FEATURES
+from mitags.models.guesses import Guesses
 from mitags.models.tagger import Tagger
 from mitags.storage.state import State, nest, part
 from mitags.teaching.crf import NO_FEATURE
@@ -52,6 +54,7 @@ class Background:
     """What was learned with no labels: a run, and the transfer model's guesses about its words."""
 
     tagger: Tagger
+    guesses: Guesses | None
 
     def clues(self, corpus: Corpus) -> Clues:
         categories, values, upos = {}, {}, None
@@ -60,12 +63,34 @@ class Background:
         else:
             vectors = self.tagger.model_.vectors(corpus)
             values["vector"] = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
+        if self.guesses:
+            for partition, classes in enumerate(self.guesses.classes(corpus).T):
+                categories[f"class:{partition}"] = classes
+            counts = self._counts[self._known.find(corpus.vocabulary)]
+            categories["frequency"] = np.log2(counts.clip(1, 128)).astype(np.int32)[corpus.ids]
+            by_word = self.guesses.word_probabilities(corpus.vocabulary)[corpus.ids]
+            alone = _is_alone(corpus)[:, None]
+            upos = np.where(alone, by_word, self.guesses.probabilities(corpus))
+            values["guess"], values["word's guess"] = np.sqrt(upos), np.sqrt(by_word)
+            for distance in (-1, 1):
+                values[f"guess {distance:+}"] = corpus.neighbours(values["guess"], distance, 0)
         return Clues(corpus, categories, values, upos)
 
     @property
     def vocabulary(self) -> list[str]:
         """The words of the run's text, as far as it keeps them."""
-        return getattr(self.tagger.model_, "vocabulary", Vocabulary([])).words
+        if self.guesses:
+            return self.guesses.words
+        return self.tagger.model_.known_words().words
+
+    @cached_property
+    def _known(self) -> Vocabulary:
+        return Vocabulary(self.vocabulary)
+
+    @cached_property
+    def _counts(self) -> np.ndarray:
+        assert self.guesses
+        return np.append(self.guesses.counts, 0)
 
 
 def _is_alone(corpus: Corpus) -> np.ndarray:

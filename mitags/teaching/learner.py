@@ -29,7 +29,8 @@ def tag_set(lessons: Lessons, background: Background) -> list[str]:
             f"There are {len(taught):,} different tags, and the limit is {MOST_CODES:,}. "
             "Check which column holds them, or coarsen them with `tag_map`."
         )
-    return sorted(taught)
+    is_open = set(taught) <= set(UD_TAGS) and taught.total() < _ENOUGH_TO_SHOW_EVERY_TAG
+    return list(UD_TAGS) if is_open and background.guesses else sorted(taught)
 
 
 class Learner:

@@ -9,6 +9,7 @@ import numpy as np
 
 from mitags.corpus.corpus import Corpus
 from mitags.corpus.vocabulary import Vocabulary
+from mitags.models.guesses import Guesses
 from mitags.models.model import Model, Tagging
 from mitags.models.registry import revive
 from mitags.storage.saved import Saved
@@ -87,11 +88,12 @@ class TaughtModel(Model):
         return Memory(self.lessons.corpus, self.tags)
 
     def state(self) -> State:
-        tagger = self.background.tagger
+        tagger, guesses = self.background.tagger, self.background.guesses
         run = tagger.saved()
         return {
             "run": [run.method, run.method_version, run.settings, tagger.fingerprint_],
             **nest("run", run.state),
+            **(nest("guesses", guesses.state()) if guesses and not tagger.guesses_ else {}),
             **nest("lessons", self.lessons.state()),
             "tags": self.tags.words,
             **nest("features", self.features.state()),
@@ -104,8 +106,10 @@ class TaughtModel(Model):
     def restore(cls, state: State, device: str) -> Self:
         method, version, settings, fingerprint = state["run"]
         run = Saved(method, version, settings, None, part("run", state), fingerprint)
+        tagger, own_guesses = revive(run, device), part("guesses", state)
+        guesses = Guesses.restore(own_guesses) if own_guesses else tagger.guesses_
         model = cls(
-            Background(revive(run, device)),
+            Background(tagger, guesses),
             Lessons.restore(part("lessons", state)),
             Vocabulary(state["tags"]),
             Features.restore(part("features", state)),

@@ -14,9 +14,6 @@ from mitags.storage.state import State
 from mitags.teaching.clues import Background, Clues
 from mitags.teaching.lessons import Lessons
 
-# A word this common trusts the name of its old code as much as that of its new one.
-_EVEN_COUNT = 2
-
 
 @dataclass(frozen=True)
 class Names:
@@ -36,7 +33,8 @@ class Names:
             codes, counts = word_codes(background, words, text)
             np.add.at(by_code, (codes, word_tags), np.sqrt(counts))
             by_code /= by_code.sum(1, keepdims=True).clip(1)
-            trust = np.where(np.isin(codes, named), 0, counts / (counts + _EVEN_COUNT))
+            # A word seen once trusts its old name as much as its new code, and others more.
+            trust = np.where(np.isin(codes, named), 0, counts / (counts + 1))
         by_code[named] = 0
         by_code[named, tags.find(lessons.code_names.values())] = 1
         return cls(by_code, Vocabulary(words), word_tags, trust.astype(np.float32))
@@ -49,7 +47,9 @@ class Names:
         else:
             shares = self.by_code[codes]
         if len(self.words):
-            rows = self.words.find(corpus.vocabulary)[corpus.ids]
+            rows = self.words.find(corpus.vocabulary)
+            in_lower_case = self.words.find(map(str.lower, corpus.vocabulary))
+            rows = np.where(rows >= 0, rows, in_lower_case)[corpus.ids]
             tokens, rows = np.flatnonzero(rows >= 0), rows[rows >= 0]
             shares[tokens] *= 1 - self.trust[rows, None]
             shares[tokens, self.word_tags[rows]] += self.trust[rows]

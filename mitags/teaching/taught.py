@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from mitags import progress
 from mitags.corpus.corpus import Corpus, Text, as_corpus
 from mitags.corpus.sentence import NO_VALUE
 from mitags.errors import MitagsError, check_count
@@ -133,7 +134,7 @@ def teach_lessons(
             "a `dictionary` or `labels`."
         )
     _warn_of_slips(lessons)
-    learner = Learner(background, lessons, text, seed)
+    learner = Learner(with_guesses(background, text, seed), lessons, text, seed)
     settings, taught = Settings(), Taught(k=len(learner.tags), seed=seed, device="cpu")
     details = {"taught": lessons.sizes(), "estimate": estimate(learner, settings)}
     fitted = learner.fit(settings)
@@ -148,7 +149,16 @@ def taken_apart(model: Tagger) -> tuple[Background, Lessons]:
         raise MitagsError(f"{model!r} is not a model. Train one, or open a run with mitags.load.")
     if isinstance(model.model_, TaughtModel):
         return model.model_.background, model.model_.lessons
-    return Background(model), Lessons()
+    return Background(model, model.guesses_), Lessons()
+
+
+def with_guesses(background: Background, text: Corpus, seed: int) -> Background:
+    if background.guesses or not len(text.ids):
+        return background
+    from mitags.induction.guessing import guess_tags
+
+    progress.say("The run has no guesses of the transfer model, so they are made from the text.")
+    return replace(background, guesses=guess_tags(text, seed, None))
 
 
 def _from_earlier(

@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 import mitags
+from mitags.models import registry
 from mitags.teaching.estimate import interval
 
 
@@ -28,6 +29,14 @@ def tags_of(tagger, text):
 def accuracy(tagger, tagged):
     found = np.concatenate(tagger.predict([[word for word, _ in row] for row in tagged]))
     return np.mean(found == [tag for row in tagged for _, tag in row])
+
+
+def named_by_gold(model, corpus):
+    codes, tags = model.tag(corpus).codes, np.array(corpus.gold.names)[corpus.gold.ids]
+    return {
+        int(code): str(max(set(own := tags[codes == code].tolist()), key=own.count))
+        for code in np.unique(codes)
+    }
 
 
 @pytest.mark.parametrize("rename", [str, lambda tag: f"词{tag[::-1]}"], ids=["UD's", "its own"])
@@ -73,6 +82,14 @@ def test_a_word_alone_on_a_line_teaches_that_word(model):
     assert tags_of(tagger, "the dog , the cat .")[2] == "SEP"
 
 
+@pytest.mark.parametrize("with_text", [False, True])
+def test_a_dictionary_alone_reaches_other_words(model, small, tiny, with_text):
+    listed = dict(pair for row in pairs(small[:15], "my-{}".format) for pair in row)
+    tagger = mitags.teach(model, dictionary=listed, text=small if with_text else None)
+    assert accuracy(tagger, pairs(tiny, "my-{}".format)) > 0.85
+    assert tagger.training_.details["estimate"] is None
+
+
 def test_names_of_codes_alone_are_followed(model, small):
     names = {code: f"C{code}" for code in range(12)}
     codes = np.concatenate(model.predict(small))
@@ -88,6 +105,17 @@ def test_teaching_again_adds_and_corrects(model, small):
     words = small[0]
     corrected = mitags.teach(again, [[(words[0], "NEW"), *((word, None) for word in words[1:])]])
     assert corrected.predict([words])[0].tolist() == ["NEW", *(t for _, t in pairs(small)[0][1:])]
+
+
+def test_names_and_lessons_pass_to_a_run_of_more_text(model, small, tiny):
+    names = {code: f"my-{name}" for code, name in named_by_gold(model, small).items()}
+    old = mitags.teach(model, [[("zig", "ZIG")]], dictionary={"zag": "ZAG"}, labels=names)
+    expected = np.concatenate(old.predict(tiny))
+    for k in (20, 6):
+        newer = registry.create("brown", {"k": k}).fit([*small, *tiny])
+        old = mitags.teach(newer, earlier=old)
+        assert np.mean(np.concatenate(old.predict(tiny)) == expected) > 0.9
+        assert tags_of(old, "zig") + tags_of(old, "a zag")[1:] == ["ZIG", "ZAG"]
 
 
 def test_saving_and_pickling_keep_everything(model, small):

@@ -1,0 +1,229 @@
+"""Exact accuracy of `teach` from a few labels, beside a plain CRF and `label`.
+
+WORLD is a folder of tagged corpora with an index.tsv. RUNS holds a run of `induce` on all the words
+of each, named by its code, and made with the transfer model of the other folds.
+
+A draw shuffles the sentences. Tagged words come from the first, and the last 300 are scored, or the
+last third if that is fewer. `ask` gets the first three quarters, and is scored on the rest.
+"""
+
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import click
+import numpy as np
+import pycrfsuite
+
+import mitags
+from mitags.cli.base import Command
+from mitags.corpus.corpus import Corpus
+from mitags.corpus.sentence import NO_VALUE, Sentence
+from mitags.metrics.tagging import contingency
+from mitags.models.naming import UD_TAGS, UNNAMED, Naming
+from mitags.report.tables import Table
+from mitags.teaching.clues import Background, Clues
+from mitags.teaching.learner import Learner
+from mitags.teaching.lessons import Lessons, tagged_sentences
+from mitags.teaching.model import TaughtModel
+from mitags.teaching.questions import Pool
+from mitags.teaching.settings import Settings
+from mitags.transfer.languages import Language, read_languages
+
+SIZES = 200, 2000
+SCORED_SENTENCES = 300
+ROUNDS, ROUND = 6, 50
+ENTRIES = 300
+LEAST_SHARE = 0.1  # of a word's tokens, for a dictionary to list a tag
+COLUMNS = "teach", "plain CRF", "label"
+
+
+def gold_tags(corpus: Corpus) -> np.ndarray:
+    assert corpus.gold is not None
+    return np.array([*corpus.gold.names, NO_VALUE], object)[corpus.gold.ids]
+
+
+def accuracy(tags: np.ndarray, corpus: Corpus) -> float:
+    gold = gold_tags(corpus)
+    return 100 * float(np.mean((tags == gold)[gold != NO_VALUE]))
+
+
+def taught_accuracy(model: TaughtModel, test: Clues) -> float:
+    return accuracy(np.array(model.tags.words)[model.from_clues(test).argmax(1)], test.corpus)
+
+
+def first_words(corpus: Corpus, words: int) -> Corpus:
+    return corpus[: int(np.searchsorted(corpus.offsets, words))]
+
+
+@dataclass(frozen=True)
+class Draw:
+    """One order of a language's sentences."""
+
+    background: Background
+    corpus: Corpus
+    seed: int
+
+    @classmethod
+    def all_of(cls, language: Language, runs: Path, draws: int) -> Iterator[Self]:
+        run, corpus = mitags.load(runs / language.code), language.read()
+        background = Background(run, run.guesses_)
+        for seed in range(draws):
+            shuffled = corpus[np.random.default_rng(seed).permutation(len(corpus))]
+            yield cls(background, shuffled, seed)
+
+    def split(self) -> tuple[Corpus, Corpus]:
+        scored = min(SCORED_SENTENCES, len(self.corpus) // 3)
+        return self.corpus[:-scored], self.corpus[-scored:]
+
+    def quarters(self) -> tuple[Corpus, Corpus]:
+        cut = 3 * len(self.corpus) // 4
+        return self.corpus[:cut], self.corpus[cut:]
+
+    def learner(self, lessons: Lessons) -> Learner:
+        return Learner(self.background, lessons, self.corpus.unlabelled(), self.seed)
+
+    def fit(self, lessons: Lessons) -> TaughtModel:
+        return self.learner(lessons).fit(Settings())
+
+    def rounds(self, asked: Corpus) -> Iterator[TaughtModel]:
+        """The tagger after each round, when the gold tags answer."""
+        pool, gold = Pool.of(self.background, asked), asked.split(gold_tags(asked))
+        model = self.fit(Lessons())
+        for _ in range(ROUNDS):
+            answers = []
+            for sentence, position, words, _suggestion in pool.best(model, ROUND, model.lessons):
+                tags = [NO_VALUE] * len(words)
+                tags[position] = gold[sentence][position]
+                answers.append(Sentence(list(words), tags))
+            yield (model := self.fit(model.lessons | Lessons.of(answers)))
+
+
+def commonest_words(corpus: Corpus) -> Lessons:
+    assert corpus.gold is not None
+    counts, names = contingency(corpus.ids, corpus.gold.ids), corpus.gold.names
+    is_listed = counts >= LEAST_SHARE * counts.sum(1, keepdims=True).clip(1)
+    entries = {
+        corpus.vocabulary[word]: [names[tag] for tag in np.flatnonzero(is_listed[word])]
+        for word in np.flatnonzero((corpus.ranks < ENTRIES) & is_listed.any(1))
+    }
+    return Lessons(dictionary=entries)
+
+
+def named_codes(background: Background, corpus: Corpus) -> Lessons:
+    """Each code with its commonest gold tag, as a reader of the report might name it."""
+    naming = Naming.learn("", corpus, background.tagger.tag(corpus).codes)
+    return Lessons(code_names=naming.codes)
+
+
+def plain_features(words: list[str]) -> Iterator[list[str]]:
+    """The word, four beginnings and endings, case and digits, and two neighbours each way."""
+    padded = ["<s>", "<s>", *map(str.lower, words), "</s>", "</s>"]
+    for at, word in enumerate(words):
+        lower = padded[at + 2]
+        yield [
+            *(f"{distance}={padded[at + 2 + distance]}" for distance in range(-2, 3)),
+            *(f"beginning{length}={lower[:length]}" for length in range(1, 5)),
+            *(f"ending{length}={lower[-length:]}" for length in range(1, 5)),
+            *(f"before={padded[at + 1][-2:]}", f"after={padded[at + 3][-2:]}"),
+            f"case={word.istitle()} {word.isupper()} {word.isalpha()} {word[0].isdigit()}",
+        ]
+
+
+def plain_crf(train: Corpus, test: Corpus) -> float:
+    trainer = pycrfsuite.Trainer(params={"c2": 0.03, "max_iterations": 60}, verbose=False)
+    for words, tags in zip(train, train.split(gold_tags(train)), strict=True):
+        trainer.append(list(plain_features(words)), tags.tolist())
+    with tempfile.TemporaryDirectory() as folder:
+        trainer.train(path := f"{folder}/model")
+        with (tagger := pycrfsuite.Tagger()).open(path):
+            tags = [tag for words in test for tag in tagger.tag(list(plain_features(words)))]
+    return accuracy(np.array(tags, object), test)
+
+
+def by_naming(naming: Naming, test: Clues) -> float:
+    codes = test.categories["code"]
+    naming.codes = dict.fromkeys(codes.tolist(), UNNAMED) | naming.codes  # with no warning
+    return accuracy(naming.apply(test.corpus, codes), test.corpus)
+
+
+def measure(draw: Draw) -> Iterator[tuple[str, str, float]]:
+    """Each figure after its row and column."""
+    background, (rest, scored) = draw.background, draw.split()
+    test = background.clues(scored)
+    assert test.upos is not None
+    yield "Nothing: the guesses", "teach", accuracy(np.array(UD_TAGS)[test.upos.argmax(1)], scored)
+    for size in SIZES:
+        row, train = f"{size:,} tagged words", first_words(rest, size)
+        yield row, "teach", taught_accuracy(draw.fit(Lessons.of(tagged_sentences(train))), test)
+        yield row, "plain CRF", plain_crf(train, scored)
+        naming = Naming.learn("", train, background.tagger.tag(train).codes)
+        yield row, "label", by_naming(naming, test)
+    row = f"A dictionary of the {ENTRIES} commonest words"
+    yield row, "teach", taught_accuracy(draw.fit(commonest_words(rest)), test)
+    row, names = "The best name for every code", named_codes(background, rest)
+    yield row, "teach", taught_accuracy(draw.fit(names), test)
+    yield row, "label", by_naming(Naming("", names.code_names), test)
+    yield from measure_questions(draw, "")
+
+
+def measure_questions(draw: Draw, note: str) -> Iterator[tuple[str, str, float]]:
+    asked, scored = draw.quarters()
+    test = draw.background.clues(scored)
+    for done, model in enumerate(draw.rounds(asked), 1):
+        if done in (2, ROUNDS):
+            yield f"{done * ROUND} answers to ask{note}", "teach", taught_accuracy(model, test)
+
+
+@click.group(help=__doc__)
+def main() -> None:
+    pass
+
+
+@main.command(cls=Command)
+@click.argument("world", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("runs", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--draws", default=3, show_default=True)
+@click.option("--fold", "folds", type=int, multiple=True, help="Only these folds' languages.")
+@click.option("--out", type=click.Path(path_type=Path), help="A folder for every figure.")
+def world(world: Path, runs: Path, draws: int, folds: tuple[int, ...], out: Path | None) -> None:
+    """The table of means over languages."""
+    results = []
+    for language in read_languages(world):
+        if folds and language.fold not in folds:
+            continue
+        for draw in Draw.all_of(language, runs, draws):
+            results += [[language.code, language.fold, *cell] for cell in measure(draw)]
+        in_order = measure_questions(Draw(draw.background, language.read(), 0), ", unshuffled")
+        results += [[language.code, language.fold, *cell] for cell in in_order]
+        click.echo(language.code, err=True)
+    cells: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for *_, row, column, value in results:
+        cells[row][column].append(value)
+    rows = [
+        [row, *(float(np.mean(own[name])) if own[name] else None for name in COLUMNS)]
+        for row, own in cells.items()
+    ]
+    every = Table(["language", "fold", "from", "tagger", "accuracy"], results)
+    table = Table(["From", *COLUMNS], rows, digits=1, runs=every)
+    click.echo(table.markdown())
+    if out:
+        table.write(out)
+
+
+@main.command(cls=Command)
+@click.argument("run", type=click.Path(exists=True))
+@click.argument("train", type=click.Path(exists=True))
+@click.argument("test", type=click.Path(exists=True))
+def treebank(run: str, train: str, test: str) -> None:
+    """Both taggers from a whole training file. RUN was induced from its words."""
+    tagged, scored = mitags.read_corpus(train), mitags.read_corpus(test)
+    tags = np.concatenate(mitags.teach(mitags.load(run), tagged).predict(scored))
+    click.echo(f"teach {accuracy(tags, scored):.2f}, plain CRF {plain_crf(tagged, scored):.2f}")
+
+
+if __name__ == "__main__":
+    main()
