@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from mitags.cli import options
-from mitags.cli.compare import compare
+from mitags.cli.compare import run_comparison
 
 STRATOS_METHODS = "variational:preset=paper,mmi:preset=paper,variational,mmi"
 
@@ -27,14 +27,7 @@ def run_table(
 ) -> None:
     """`corpora` gives each column's pattern of files, and `groups` some means over columns."""
     named = [f"{name}={pattern}" for name, pattern in corpora.items()]
-    # The command without its own reading options, since `settings` already has a reader.
-    command = compare.callback.__wrapped__  # type: ignore[union-attr]
-    command(
-        **{"corpus": (), "k": None, "vary": None} | settings,
-        named=named,
-        groups=groups,
-        no_report=False,
-    )
+    run_comparison(named=named, groups=groups, **settings)
 
 
 def pattern_in(folder: Path, name: str) -> str | None:

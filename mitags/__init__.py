@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from mitags.experiments.bottleneck.probes import probe, tsne
     from mitags.experiments.bottleneck.sweep import sweep
     from mitags.experiments.bottleneck.tradeoff import tradeoff
+    from mitags.experiments.compare.comparison import compare
     from mitags.formats.reading import read_corpus
     from mitags.induction.inducer import Inducer
     from mitags.induction.networks import Encoders
@@ -40,6 +41,7 @@ __all__ = [
     "Table",
     "Tagger",
     "annealing_tree",
+    "compare",
     "evaluate",
     "load",
     "pos_information",
@@ -66,6 +68,7 @@ __getattr__, __dir__ = lazy_exports(
     Table="report.tables",
     Tagger="models.tagger",
     annealing_tree="experiments.bottleneck.annealing",
+    compare="experiments.compare.comparison",
     evaluate="runs.scoring",
     load="models.registry",
     pos_information="experiments.bottleneck.pos",

@@ -1,17 +1,18 @@
 """`mitags compare`"""
 
 import glob
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from mitags import progress
 from mitags.cli import options
-from mitags.cli.base import Command, present
+from mitags.cli.base import Command, show
 
 if TYPE_CHECKING:
+    from mitags.corpus.corpus import Corpus
     from mitags.formats.reading import Reader
 
 
@@ -32,43 +33,55 @@ def matching_files(pattern: str) -> list[str]:
 @click.option(
     "--methods",
     metavar="NAME[:SETTING=VALUE...],...",
-    help="Objectives and baselines, such as mmi,variational:start=random,brown.  "
-    "[default: both objectives from both starts, the spelling prior, and the five baselines]",
+    help="Objectives, baselines and vib, such as mmi,nwj:temperature=2,brown:merge=learned.  "
+    "[default: mmi, variational and their sum; the first two from random weights; prior; and the "
+    "five baselines]",
 )
 @click.option("--seeds", type=int, default=3, show_default=True, help="Runs of each, from --seed.")
 @click.option("--vary", metavar="NAME=V1,V2", help="Draw curves over a setting, such as k=12,45.")
 @options.k
+@click.option(
+    "--merge",
+    type=click.Choice(["none", "information", "learned"]),
+    help="Give every row this merge, and the same vote.  [default: baselines run as published]",
+)
+@click.option("--restarts", type=int, help="Give every row this many restarts to vote.")
+@click.option(
+    "--hold-out",
+    type=float,
+    metavar="SHARE",
+    help="Keep this share of the sentences out of training, and show the bits on them.",
+)
 @options.reading()
 @options.experiment
 @click.option("--no-report", is_flag=True, help="Draw no plot.")
-def compare(
-    corpus: Sequence[str],
-    named: Sequence[str],
-    methods: str | None,
-    seeds: int,
-    vary: str | None,
-    k: int | None,
-    reader: "Reader",
-    out: Path | None,
-    seed: int,
-    device: str,
-    threads: int | None,
-    force: bool,
-    quiet: bool,
-    no_report: bool,
-    groups: Mapping[str, Sequence[str]] | None = None,
-) -> None:
+def compare(**settings: Any) -> None:
     """Run several methods with several seeds, and print one table.
 
-    With no corpus this runs on a synthetic demo. Repeating the command with its --out does only
-    the runs that are missing.
+    All the objectives get the same stages, unless a row names its own. With no corpus this runs on
+    a synthetic demo. Repeating the command with its --out does only the runs that are missing.
     """
+    run_comparison(**settings)
+
+
+def run_comparison(
+    *,
+    reader: "Reader",
+    out: Path | None,
+    quiet: bool,
+    methods: str | None,
+    threads: int | None,
+    corpus: Sequence[str] = (),
+    named: Sequence[str] = (),
+    no_report: bool = False,
+    **settings: Any,
+) -> None:
+    """The command's work, for scripts with options of their own. See `mitags.compare`."""
     from mitags.cli.training import fresh_path, name_of, read
     from mitags.experiments.compare import comparison
-    from mitags.experiments.compare.methods import DEFAULT_METHODS, parse_methods
-    from mitags.experiments.compare.standings import Standings
+    from mitags.experiments.compare.methods import parse_methods
 
-    chosen = parse_methods(methods or DEFAULT_METHODS, vary)
+    needs_trees = any(row.is_supervised for row in parse_methods(methods, settings.get("vary")))
     files = {name_of(corpus): list(corpus)} if corpus or not named else {}
     for entry in named:
         name, _, pattern = entry.partition("=")
@@ -77,20 +90,26 @@ def compare(
         files[name] = matching_files(pattern)
     out = out or fresh_path(next(iter(files.values())), "compare")
     with progress.shown(not quiet):
-        corpora = {name: read(paths, reader, threads) for name, paths in files.items()}
-        results = comparison.compare(
-            corpora,
-            chosen,
-            out,
-            seeds=seeds,
-            first_seed=seed,
-            k=k,
-            device=device,
-            threads=threads,
-            force=force,
-        )
-    standings = Standings(results, corpora, groups)
-    standings.write(out, plot=not no_report)
-    present(standings.table(), out)
-    if any(result.error for result in results):
+        corpora = {
+            name: _treebank(paths, reader) if needs_trees else read(paths, reader, threads)
+            for name, paths in files.items()
+        }
+    table = comparison.compare(
+        corpora,
+        methods,
+        out=out,
+        plot=not no_report,
+        threads=threads,
+        verbose=not quiet,
+        **settings,
+    )
+    show([*table.lines(), f"The results are in {out}"])
+    if table.runs and any(table.runs["error"]):
         raise click.ClickException("Some runs failed. Repeat with this --out to try them again.")
+
+
+def _treebank(paths: Sequence[str], reader: "Reader") -> "Corpus":
+    from mitags.formats.demo import demo_sentences
+    from mitags.formats.treebanks import build_treebank
+
+    return build_treebank(reader.sentences(paths) if paths else demo_sentences())

@@ -80,15 +80,6 @@ def _styled() -> Iterator[None]:
         yield
 
 
-@contextmanager
-def figure(directory: Path, panels: int = 1, height: float = 4.5) -> Iterator[list[Axes]]:
-    """Panels side by side, saved in `directory` when the block ends."""
-    with _styled():
-        canvas = Figure((2.5 + 5 * panels, height), layout="constrained")
-        yield list(canvas.subplots(1, panels, squeeze=False)[0])
-        canvas.savefig(directory / "plot.png")
-
-
 def bars(
     axes: Axes, values: Mapping[str, float], errors: Sequence[float] | None, label: str
 ) -> None:
@@ -108,20 +99,3 @@ def scatter_by_tag(axes: Axes, points: np.ndarray, tags: np.ndarray, names: list
         style = {"color": colours(tag % 20), "marker": "o^sv"[tag // 20 % 4]}
         axes.scatter(*points[tags == tag].T, s=8, label=names[tag], **style)  # type: ignore[misc]
     axes.set(xticks=[], yticks=[])
-
-
-def tree(axes: Axes, leaves: Mapping[str, str]) -> None:
-    """A binary tree, from its leaves' paths of 0s and 1s in order, and their labels."""
-    rows = {path: row for row, path in enumerate(leaves)}
-
-    def draw(path: str) -> float:
-        if path in rows:
-            axes.text(len(path) + 0.1, rows[path], leaves[path], va="center", fontsize="small")
-            return rows[path]
-        top, bottom, depth = draw(path + "0"), draw(path + "1"), len(path)
-        axes.plot([depth + 1, depth, depth, depth + 1], [top, top, bottom, bottom], color="#4c78a8")
-        return (top + bottom) / 2
-
-    draw("")
-    axes.set_ylim(len(rows), -1)
-    axes.set_axis_off()

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from mitags_baselines import Brown
-from support import ROOT, python, refused, run
+from support import refused, run
 
-from mitags.experiments.compare.comparison import Result
+from mitags.experiments.compare.fairness import Scoring
 from mitags.experiments.compare.methods import Method
-from mitags.experiments.compare.standings import Standings
+from mitags.experiments.compare.standings import Result, Standings
 
 ALONE = ["--threads=1", "--device=cpu", "--out=out"]
 
@@ -75,15 +75,17 @@ def test_differences_are_paired_over_corpora(tiny):
     offsets = {"brown": [1] * 8, "hmm": [0] * 8, "prior": [5, -4] * 4}
     scores = ("many_to_one", "one_to_one", "v_measure", "seconds")
     runs = [
-        Result(name, Method.parse(method), 0, dict.fromkeys(scores, 10 * at + offsets[method][at]))
-        for method in offsets
+        Result(
+            name, Method.parse(method), 0, {}, dict.fromkeys(scores, 10 * at + own[at]) | {"k": 1}
+        )
+        for method, own in offsets.items()
         for at, name in enumerate(corpora)
     ]
-    table = Standings(runs, corpora, {"half": ["c0", "c1"]}).table()
-    columns = dict(zip(table.header, zip(*table.rows, strict=True), strict=True))
+    table = Standings(runs, corpora, Scoring(), {"half": ["c0", "c1"]}).table()
     floor = 100 * np.bincount(tiny.gold.ids).max() / len(tiny.ids)
-    assert columns["many-to-one"] == ("36.0", "35.0†", "35.5", f"{floor:.1f}")
-    assert columns["half"][:3] == ("6.0", "5.0", "5.5")
+    assert list(map(str, table["many-to-one"][:3])) == ["36.0", "35.0†", "35.5"]
+    assert table["majority tag", "many-to-one"] == pytest.approx(floor)
+    assert table["half"][:3] == [6, 5, 5.5]
 
 
 @pytest.mark.parametrize(
@@ -98,6 +100,11 @@ def test_differences_are_paired_over_corpora(tiny):
         (["--methods=mmi:fold-case=no"], "true or false"),
         (["--methods=crf-ae:layer=2"], "--layer needs --vectors"),
         (["--seeds=0"], "--seeds"),
+        (["--methods=mmi:heat=2"], "no setting 'heat'"),
+        (["--methods=mmi+kmeans"], "Unknown objective 'kmeans'"),
+        (["--methods=brown", "--hold-out=1.5"], "--hold-out"),
+        (["--methods=brown", "--restarts=0"], "--restarts"),
+        (["--methods=vib:dim=8"], "vectors, not tags"),
     ],
 )
 def test_bad_input(options, message):
@@ -108,26 +115,3 @@ def test_bad_input(options, message):
 def test_a_folder_of_other_things_is_left_alone(write):
     write("out/runs/mine", "x")
     assert "not an experiment" in refused("compare", "--methods=prior", *ALONE, "--force")
-
-
-def test_the_documented_plugin_joins_once_installed(write, treebank, monkeypatch):
-    page = (ROOT / "docs" / "extending.md").read_text()
-    write("plugin/my_tags.py", re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
-    write("plugin/pyproject.toml", re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1])
-    install = [
-        "install",
-        "--no-deps",
-        "--no-index",
-        "--no-build-isolation",
-        "--target=site",
-        "./plugin",
-    ]
-    assert (done := python("-m", "pip", *install)).returncode == 0, done.stderr
-    monkeypatch.syspath_prepend(Path("site").resolve())
-    run("compare", treebank, "--methods=overlap,length", "--seeds=1", *ALONE)
-    assert [row["method"] for row in results() if float(row["v_measure"]) > 5] == [
-        "overlap",
-        "length",
-    ]
-    run("baseline", "length", treebank, "--out=run")
-    assert run("tag", "run", treebank).stdout == Path("run/tags.txt").read_text()

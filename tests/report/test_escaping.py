@@ -32,6 +32,6 @@ def test_tables():
 
 
 def test_dollars_in_plots_are_not_mathematics(tmp_path):
-    with plots.figure(tmp_path) as (axes,):
-        plots.bars(axes, {r"$\notacommand$": 1.0}, None, "$x^$")
+    plot = plots.Plot(lambda axes: plots.bars(axes, {r"$\notacommand$": 1.0}, None, "$x^$"))
+    plot.write(tmp_path)
     assert (tmp_path / "plot.png").stat().st_size

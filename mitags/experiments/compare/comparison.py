@@ -1,117 +1,205 @@
 """Running methods × seeds × corpora, each run kept as soon as it ends."""
 
-import hashlib
 import json
 import logging
 import time
+import traceback
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import ExitStack
+from copy import deepcopy
+from dataclasses import replace
 from functools import partial
 from itertools import product
+from numbers import Real
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
 from mitags import progress
-from mitags.corpus.corpus import Corpus
-from mitags.corpus.splits import held_out
-from mitags.devices import resolve_device
-from mitags.errors import check_count
-from mitags.experiments.compare.methods import Method
+from mitags.corpus.corpus import Corpus, Text, as_corpus
+from mitags.errors import MitagsError, check_choice, check_count
+from mitags.experiments.compare.fairness import Conditions, Scoring
+from mitags.experiments.compare.identity import Identifier
+from mitags.experiments.compare.methods import Methods, Vary, parse_methods
+from mitags.experiments.compare.standings import Result, Standings
 from mitags.experiments.workspace import open_workspace
+from mitags.formats.files import PathLike
+from mitags.induction.stages import stages_of
 from mitags.metrics.sequence import held_out_information
 from mitags.metrics.tagging import corpus_scores
 from mitags.models.tagger import Tagger
-from mitags.parallel.jobs import in_parallel, workers
-from mitags.storage.directory import replaced
+from mitags.parallel.jobs import device_for, in_parallel, workers
+from mitags.report.tables import Table
+from mitags.storage.outputs import replaced
 from mitags.storage.state import pack, unpack
-from mitags.version import __version__
 
 logger = logging.getLogger(__name__)
 
 _AGREEMENT_TOKENS = 100_000
 
 
-@dataclass
-class Result:
-    """One run. It has either `figures` and `codes`, or an `error`."""
-
-    corpus: str
-    method: Method
-    seed: int
-    figures: dict[str, Any] = field(default_factory=dict)
-    codes: np.ndarray | None = None  # of the first tokens, to compare with other seeds'
-    error: str | None = None
-
-
 def compare(
-    corpora: Mapping[str, Corpus],
-    methods: Sequence[Method],
-    out: Path,
+    corpus: Text | Mapping[str, Text],
+    methods: Methods | None = None,
     *,
-    seeds: int,
-    first_seed: int = 0,
+    seeds: int = 3,
     k: int | None = None,
+    merge: str | None = None,
+    restarts: int | None = None,
+    hold_out: float | None = None,
+    vary: Vary | None = None,
+    groups: Mapping[str, Sequence[str]] | None = None,
+    out: PathLike | None = None,
+    force: bool = False,
+    plot: bool = True,
+    seed: int = 0,
     device: str = "auto",
     threads: int | None = None,
-    force: bool = False,
-) -> list[Result]:
-    """Unless every corpus has gold tags, a tenth of each is held out to score the codes on."""
+    verbose: bool = False,
+) -> Table:
+    """Train several methods with several seeds each, and score them side by side.
+
+    All the objectives get the same stages, and baselines run as published. A setting that a row
+    names for itself always holds.
+
+    Args:
+        corpus: One corpus, or several by name. Gold tags are used to score, and never to train.
+        methods: The rows: models, objectives, or names such as `mmi:start=random` and `brown`.
+            A dict gives each one its label. Models are copied, and trained afresh.
+        seeds: How many runs each row has on each corpus.
+        k: The number of codes. By default the number of gold tags, or 64 without them.
+        merge: Give every row this merge, and the same vote: `none`, `information` or `learned`.
+        restarts: Give every row this many restarts to vote.
+        hold_out: The share of the sentences that no row trains on, to measure bits on.
+        vary: A setting and its values, such as `{"k": [12, 45]}`, to draw curves over.
+        groups: More columns, each the mean over the corpora that it names.
+        out: A folder for the table, its plot and every run's result. What it holds is not redone.
+        force: Redo the runs that `out` holds.
+        plot: Give the table a plot.
+        seed: The first seed.
+        device: `cpu`, `cuda`, or `auto` for a GPU where there is one.
+        threads: Runs at a time, each on one thread. By default, one for each core.
+        verbose: Show progress on standard error.
+
+    Returns:
+        The means over seeds. Its `runs` has a row for each run, with the error of any that failed.
+    """
     check_count("seeds", seeds, 1)
-    device, scored = resolve_device(device), all(corpus.gold for corpus in corpora.values())
-    digests = {name: corpus.digest() for name, corpus in corpora.items()}
+    check_count("seed", seed, 0, 2**32 - seeds)
+    if hold_out is not None and not (isinstance(hold_out, Real) and 0 <= hold_out < 1):
+        raise MitagsError(f"`hold_out` is {hold_out!r}. Give a share below 1, as 0.1.")
+    corpora, rows = _named(corpus, groups or {}), parse_methods(methods, vary)
+    device, identifier = device_for(device), Identifier()
+    has_gold = all(own.gold for own in corpora.values())
+    scoring = Scoring(has_gold, any(row.is_supervised for row in rows), hold_out)
+    digests = {name: own.digest() for name, own in corpora.items()}
     results, plans = [], []
-    for seed, name, method in product(range(first_seed, first_seed + seeds), corpora, methods):
-        with progress.shown(False):  # bad settings are refused here, before anything runs
-            tagger = method.build(k=k, seed=seed, device=device, threads=1).resolved(corpora[name])
-        identity = [__version__, digests[name], scored, tagger.method, tagger.get_params()]
-        results.append(Result(name, method, seed))
-        plans.append((tagger, corpora[name], hashlib.sha256(repr(identity).encode()).hexdigest()))
+    with progress.shown(False):  # bad settings are refused here, before anything runs
+        conditions = Conditions(scoring, k, merge, restarts).shared_by(rows, corpora.values())
+        models = [
+            (name, row, conditions.tagger(row, corpora[name])) for name in corpora for row in rows
+        ]
+    for own_seed, (name, row, model) in product(range(seed, seed + seeds), models):
+        tagger = replace(model, seed=own_seed, device=device, threads=1)
+        results.append(Result(name, row, own_seed, stages_of(tagger)))
+        key = identifier.key(tagger, digests[name], scoring)
+        plans.append((tagger, corpora[name], f"{key[:20]}.safetensors"))
 
-    processes, runs = workers(threads, device), open_workspace(out, "compare", force)
-    paths = [runs / f"{key[:20]}.safetensors" for _, _, key in plans]
-    jobs = {
-        path: partial(_run, tagger, corpus, scored, path)
-        for (tagger, corpus, _), path in zip(plans, paths, strict=True)
-        if not path.exists()
-    }
-    progress.say(f"{len(jobs)} of {len(plans)} runs to do, {processes} at a time, on {device}.")
-    outcomes = in_parallel(list(jobs.values()), processes, device, runs)
-    errors = dict(zip(jobs, outcomes, strict=True))
-    for result, path in zip(results, paths, strict=True):
-        if error := errors.get(path):
-            result.error = error
-            place = f"{result.method.label} on {result.corpus}, seed {result.seed}"
-            logger.warning("%s failed: %s", place, error)
-        else:
-            saved = unpack(path.read_bytes())
-            result.figures, result.codes = json.loads(saved["figures"][0]), saved["codes"]
-    return results
+    with ExitStack() as stack:
+        stack.enter_context(progress.shown(verbose))
+        folder, processes = (
+            out or stack.enter_context(TemporaryDirectory()),
+            workers(threads, device),
+        )
+        runs = open_workspace(Path(folder), "compare", force)
+        jobs = {
+            file: partial(_run, tagger, text, scoring, runs / file)
+            for tagger, text, file in plans
+            if not (runs / file).exists()
+        }
+        progress.say(f"{len(jobs)} of {len(plans)} runs to do, {processes} at a time, on {device}.")
+        if identifier.met_own_code:
+            _stop_idle_workers()
+        outcomes = in_parallel(list(jobs.values()), processes, device, runs)
+        errors = dict(zip(jobs, outcomes, strict=True))
+        for result, (_, _, file) in zip(results, plans, strict=True):
+            _fill(result, runs / file, errors.get(file))
+
+    table = Standings(results, corpora, scoring, groups).table()
+    table = table if plot else replace(table, plot=None)
+    if out:
+        table.write(out)
+    return table
 
 
-def _run(tagger: Tagger, corpus: Corpus, scored: bool, path: Path) -> str | None:
+def _named(
+    corpus: Text | Mapping[str, Text], groups: Mapping[str, Sequence[str]]
+) -> dict[str, Corpus]:
+    given = corpus if isinstance(corpus, Mapping) else {"the corpus": corpus}
+    if not given:
+        raise MitagsError("`corpus` is empty. Give at least one.")
+    for names in groups.values():
+        for name in names:
+            check_choice("corpus", name, given)
+    return {str(name): as_corpus(text) for name, text in given.items()}
+
+
+def _stop_idle_workers() -> None:
+    """Those of an earlier comparison hold the modules as they were then."""
+    from joblib.externals.loky import get_reusable_executor
+
+    get_reusable_executor(reuse=True).shutdown()
+
+
+def _run(tagger: Tagger, corpus: Corpus, scoring: Scoring, path: Path) -> str | None:
     """Train, score and save; or say what went wrong."""
     if path.exists():
         return None
     try:
-        held = np.zeros(len(corpus), bool) if scored else held_out(len(corpus))
-        train, started = corpus.select(~held), time.perf_counter()
         with progress.shown(False):
-            codes = tagger.fit(train).tag(train).codes
-        seconds, k = time.perf_counter() - started, tagger.settings_["k"]
-        if scored:
-            figures = corpus_scores(codes, train, tagger.device)
-        else:
-            test = corpus.select(held)
-            bits = held_out_information(train, codes, test, tagger.tag(test).codes, k)
-            figures = {"held_out_information": bits}
-        assert tagger.training_ is not None
-        own = tagger.training_
-        about = {"objective": own.objective, "objective_value": own.value, "unit": own.unit}
-        text = json.dumps({"k": k, **figures, "seconds": seconds, **about})
+            # The copy keeps one run's critic or encoders from passing what they learn to the next.
+            figures, codes = _measure(deepcopy(tagger), corpus, scoring)
         with replaced(path) as draft:
-            draft.write_bytes(pack({"figures": [text], "codes": codes[:_AGREEMENT_TOKENS]}))
+            draft.write_bytes(pack({"figures": [json.dumps(figures)], "codes": codes}))
+    except MitagsError as error:
+        return str(error)
     except Exception as error:  # anyone's method may be running, and the other runs must go on
-        return f"{type(error).__name__}: {error}"
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        return f"{type(error).__name__}: {error} ({Path(frame.filename).name}, line {frame.lineno})"
     return None
+
+
+def _measure(tagger: Tagger, corpus: Corpus, scoring: Scoring) -> tuple[dict[str, Any], np.ndarray]:
+    """A run's figures, and the codes of its first tokens."""
+    held = scoring.held_out(corpus)
+    train, test = (corpus[~held], corpus[held]) if held.any() else (corpus, None)
+    scored = scoring.scored(corpus)
+    holds_its_own = scoring.hold_out and getattr(tagger, "hold_out", None) == scoring.hold_out
+    started = time.perf_counter()
+    codes = tagger.fit(corpus if holds_its_own else train).tag(scored).codes
+    seconds, k = time.perf_counter() - started, len(tagger.classes_)
+
+    figures: dict[str, Any] = {"k": k}
+    if scoring.has_gold:
+        figures |= corpus_scores(codes, scored, tagger.device)
+    if test and scoring.shows_bits:
+        seen, unseen = tagger.tag(train).codes, tagger.tag(test).codes
+        figures["held_out_information"] = held_out_information(train, seen, test, unseen, k)
+    own = tagger.training_
+    assert own is not None
+    figures |= {"seconds": seconds, "objective": own.objective, "objective_value": float(own.value)}
+    if "held_out" in own.details:
+        figures["objective_held_out"] = float(own.details["held_out"])
+    return figures | {"unit": own.unit}, codes[:_AGREEMENT_TOKENS]
+
+
+def _fill(result: Result, path: Path, error: str | None) -> None:
+    if error:
+        result.error = error
+        place = f"{result.method.label} on {result.corpus}, seed {result.seed}"
+        logger.warning("%s failed: %s", place, error)
+    else:
+        saved = unpack(path.read_bytes())
+        result.figures, result.codes = json.loads(saved["figures"][0]), saved["codes"]

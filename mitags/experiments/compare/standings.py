@@ -1,43 +1,57 @@
-"""A comparison's results as one table, a CSV row per run, and a plot."""
+"""A comparison's results as one table, with a row for each run and a plot."""
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import combinations, count
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from mitags.corpus.corpus import Corpus
-from mitags.escaping import spreadsheet
-from mitags.experiments.compare.comparison import Result
+from mitags.experiments.compare.fairness import Scoring
+from mitags.experiments.compare.figure import Point, comparison_plot
+from mitags.experiments.compare.methods import Method
 from mitags.metrics.statistics import SIGNIFICANCE, holm, interval, permutation_p
 from mitags.metrics.tagging import cluster_scores
-from mitags.report.tables import Table
+from mitags.report.tables import Estimate, Table
 from mitags.report.terminal import SCORES
 
-_WITH_GOLD = {key: SCORES[key][0] for key in ("many_to_one", "one_to_one", "v_measure")}
-_WITHOUT_GOLD = {"held_out_information": "held-out bits"}
+_GOLD_SCORES = {key: SCORES[key][0] for key in ("many_to_one", "one_to_one", "v_measure")}
+_BITS, _OWN_BITS = "held_out_information", "objective_held_out"
 _DIFFERS = "†"
 
 
-class Standings:
-    """With several corpora, the first score has a column for each and for each of `groups`.
+@dataclass
+class Result:
+    """One run. It has either `figures` and `codes`, or an `error`."""
 
-    The objectives' own values are in the CSV alone, since they cannot be ranked against each other.
-    """
+    corpus: str
+    method: Method
+    seed: int
+    stages: dict[str, str]
+    figures: dict[str, Any] = field(default_factory=dict)
+    codes: np.ndarray | None = None  # of the first tokens, to compare with other seeds'
+    error: str | None = None
+
+
+class Standings:
+    """With several corpora, the first score has a column for each and for each of `groups`."""
 
     def __init__(
         self,
         results: Sequence[Result],
         corpora: Mapping[str, Corpus],
+        scoring: Scoring,
         groups: Mapping[str, Sequence[str]] | None = None,
     ) -> None:
-        self._results, self._corpora = results, corpora
+        self._results, self._corpora, self._scoring = results, corpora, scoring
         self._methods = {result.method.label: result.method for result in results}
-        self._has_gold = all(corpus.gold for corpus in corpora.values())
-        self._scores = _WITH_GOLD if self._has_gold else _WITHOUT_GOLD
+        self._scores = dict(_GOLD_SCORES) if scoring.has_gold else {}
+        self._scores |= {_BITS: "held-out bits"} if scoring.shows_bits else {}
         self._main, self._all = next(iter(self._scores)), list(corpora)
+        self._stages = list(dict.fromkeys(name for result in results for name in result.stages))
         self._runs: dict[tuple[str, str], dict[int, Result]] = defaultdict(dict)
         for result in results:
             if not result.error:
@@ -48,119 +62,144 @@ class Standings:
             self._columns[:0] = [(title, self._main, list(names)) for title, names in parts.items()]
 
     def table(self) -> Table:
-        columns = {title: self._cells(key, names) for title, key, names in self._columns}
-        if not self._has_gold:
-            columns["agreement"] = [self._agreement(label) for label in self._methods]
-        seconds = (self._by_seed(label, "seconds", self._all) for label in self._methods)
-        columns["seconds"] = [f"{np.mean(values):.1f}" if values else "" for values in seconds]
-        rows = [list(row) for row in zip(self._methods, *columns.values(), strict=True)]
-        if self._has_gold:
+        columns = [(title, self._ranked(key, names)) for title, key, names in self._columns]
+        columns += self._unranked_columns()
+        stages = [self._stages_of(label) for label in self._methods]
+        columns += [(name, [own[name] for own in stages]) for name in self._stages]
+        titles, cells = zip(*columns, strict=True)
+        rows = [list(row) for row in zip(self._methods, *cells, strict=True)]
+        if self._scoring.has_gold:
             floors = [self._floor(key, names) for _, key, names in self._columns]
-            rows.append(["majority tag", *(f"{floor:.1f}" for floor in floors), ""])
-        return Table(["method", *columns], rows, self._notes())
+            rows.append(["majority tag", *floors, *[None] * (len(titles) - len(floors))])
+        points = [
+            Point(method, mean, own)
+            for method, own in zip(self._methods.values(), stages, strict=True)
+            if (mean := self._mean(method.label, self._main, self._all)) is not None
+        ]
+        return Table(
+            ["method", *titles],
+            rows,
+            list(self._notes()),
+            digits=1,
+            plot=comparison_plot(points, self._scores[self._main]),
+            runs=self._table_of_runs(),
+            last_text_columns=len(self._stages),
+        )
 
-    def write(self, out: Path, plot: bool = True) -> None:
-        figures = list(dict.fromkeys(name for result in self._results for name in result.figures))
+    def _table_of_runs(self) -> Table:
+        figures = list(dict.fromkeys(name for run in self._results for name in run.figures))
         rows = [
-            [run.corpus, run.method.label, run.seed, *map(run.figures.get, figures), run.error]
+            [
+                *(run.corpus, run.method.label, run.seed),
+                *map(run.figures.get, figures),
+                *map(run.stages.get, self._stages),
+                *(run.method.is_supervised, run.error),
+            ]
             for run in self._results
         ]
-        header = ["corpus", "method", "seed", *figures, "error"]
-        (out / "results.csv").write_text(spreadsheet([header, *rows], ","), "utf-8")
-        if plot:
-            self._plot(out)
+        header = ["corpus", "method", "seed", *figures, *self._stages, "supervised", "error"]
+        return Table(header, rows, text_columns=2, last_text_columns=len(self._stages) + 2)
+
+    def _stages_of(self, label: str) -> dict[str, str]:
+        """A default, such as the number of restarts, may differ between corpora."""
+        runs = [run.stages for run in self._results if run.method.label == label]
+        return {
+            name: "/".join(dict.fromkeys(own.get(name, "") for own in runs))
+            for name in self._stages
+        }
 
     def _by_seed(self, label: str, key: str, names: Sequence[str]) -> list[float]:
-        """The mean over corpora, for each seed that succeeded on them all."""
+        """The mean over corpora, for each seed that has the figure on them all."""
         runs = [self._runs[label, name] for name in names]
-        seeds = [seed for seed in runs[0] if all(seed in others for others in runs)]
-        return [float(np.mean([run[seed].figures[key] for run in runs])) for seed in seeds]
+        seeds = [s for s in runs[0] if all(s in own and key in own[s].figures for own in runs)]
+        return [float(np.mean([own[seed].figures[key] for own in runs])) for seed in seeds]
 
-    def _cells(self, key: str, names: Sequence[str]) -> list[str]:
+    def _mean(self, label: str, key: str, names: Sequence[str], mark: str = "") -> Estimate | None:
+        if not (values := self._by_seed(label, key, names)):
+            return None
+        digits = 3 if key in (_BITS, _OWN_BITS) else 1
+        return Estimate(float(np.mean(values)), interval(values), mark, digits)
+
+    def _ranked(self, key: str, names: Sequence[str]) -> list[Estimate | str]:
+        """The unsupervised rows are tested against the best of them."""
         values = {label: self._by_seed(label, key, names) for label in self._methods}
-        means = {label: np.mean(seeds) for label, seeds in values.items() if seeds}
         paired = len(names) > 1
         samples = {
             label: [float(np.mean(self._by_seed(label, key, [name]))) for name in names]
             if paired
             else values[label]
-            for label in means
+            for label, method in self._methods.items()
+            if values[label] and not method.is_supervised
         }
-        ranked = sorted(means, key=lambda label: -means[label])
-        tests = [permutation_p(samples[ranked[0]], samples[label], paired) for label in ranked[1:]]
-        differs = {
-            label for label, p in zip(ranked[1:], holm(tests), strict=True) if p < SIGNIFICANCE
+        order = sorted(samples, key=lambda label: -np.mean(values[label]))
+        tests = [permutation_p(samples[order[0]], samples[label], paired) for label in order[1:]]
+        differ = {
+            label for label, p in zip(order[1:], holm(tests), strict=True) if p < SIGNIFICANCE
         }
-        digits = 1 if self._has_gold else 3
+        means = (self._mean(label, key, names, _DIFFERS * (label in differ)) for label in values)
+        return ["failed" if mean is None else mean for mean in means]
 
-        def cell(label: str) -> str:
-            width = interval(values[label])
-            spread = "" if width is None else f" ± {width:.{digits}f}"
-            return f"{means[label]:.{digits}f}{spread}" + _DIFFERS * (label in differs)
+    def _unranked_columns(self) -> Iterator[tuple[str, list[Any]]]:
+        own_bits = [self._mean(label, _OWN_BITS, self._all) for label in self._methods]
+        if any(bits is not None for bits in own_bits):
+            yield "held-out objective", own_bits
+        if not self._scoring.has_gold:
+            yield "agreement", list(map(self._agreement, self._methods))
+        seconds = (self._mean(label, "seconds", self._all) for label in self._methods)
+        yield "seconds", [mean and float(mean) for mean in seconds]
 
-        return [cell(label) if label in means else "failed" for label in self._methods]
-
-    def _agreement(self, label: str) -> str:
+    def _agreement(self, label: str) -> float | None:
         scores = [
             cluster_scores(one.codes, other.codes)["v_measure"]  # type: ignore[arg-type]
             for name in self._all
             for one, other in combinations(self._runs[label, name].values(), 2)
         ]
-        return f"{np.mean(scores):.1f}" if scores else ""
+        return float(np.mean(scores)) if scores else None
 
-    def _floor(self, key: str, names: Sequence[str]) -> float:
-        corpora = (self._corpora[name] for name in names)
-        return float(
-            np.mean([cluster_scores(0 * c.ids, c.gold.ids)[key] for c in corpora if c.gold])
+    def _floor(self, key: str, names: Sequence[str]) -> float | None:
+        """The score of one code for all words."""
+        if key not in _GOLD_SCORES:
+            return None
+        golds = filter(None, (self._scoring.scored(self._corpora[name]).gold for name in names))
+        return float(np.mean([cluster_scores(0 * gold.ids, gold.ids)[key] for gold in golds]))
+
+    def _notes(self) -> Iterator[str]:
+        seeds, several = len({run.seed for run in self._results}), len(self._all) > 1
+        main, scoring = self._scores[self._main], self._scoring
+        means = f"Means over {seeds} seeds, ± their 95% interval." if seeds > 1 else "One seed."
+        yield means + (
+            f" The corpora's columns give {main}." if several else f" On {self._all[0]}."
         )
-
-    def _notes(self) -> list[str]:
-        seeds, several = len({result.seed for result in self._results}), len(self._all) > 1
-        main = self._scores[self._main]
-        notes = [
-            f"Means over {seeds} seeds, ± their 95% interval." if seeds > 1 else "One seed.",
-            f"{_DIFFERS} differs from the column's best by a permutation test with Holm's "
-            f"correction, p < {SIGNIFICANCE}: over seeds"
-            + ", or paired over corpora for their means" * several
-            + ".",
-        ]
         # The smallest p is two over the number of arrangements, times the number of tests.
         arrangements = 2 * (len(self._methods) - 1) / SIGNIFICANCE
         needed = next(n for n in count(1) if math.comb(2 * n, n) > arrangements)
-        notes[1] += f" Over seeds, that takes at least {needed}." * (seeds < needed)
-        notes[0] += f" The corpora's columns give {main}." if several else f" On {self._all[0]}."
-        if not self._has_gold:
-            notes.append(
-                "No gold tags: held-out bits are what a code says of the next one on unseen "
-                "sentences, and agreement is the V-measure between seeds."
+        yield (
+            f"{_DIFFERS} differs from the column's best by a permutation test with Holm's "
+            f"correction, p < {SIGNIFICANCE}: over seeds"
+            + ", or paired over corpora for their means" * several
+            + "."
+            + f" Over seeds, that takes at least {needed}." * (seeds < needed)
+        )
+        if any(run.stages.get("merge") == "learned" for run in self._results):
+            yield "The learned merge was fitted to the gold tags of other languages."
+        if supervised := [label for label, row in self._methods.items() if row.is_supervised]:
+            yield (
+                f"Supervised by gold trees, and left out of the tests: {', '.join(supervised)}. "
+                "Every row is scored on held-out sentences that none trained on."
             )
-        if failures := sum(bool(result.error) for result in self._results):
-            notes.append(f"{failures} failed runs are left out; results.csv gives their errors.")
-        return notes
+        if scoring.shows_bits:
+            yield "Held-out bits are what a code says of the next one, on unseen sentences."
+        if any(_OWN_BITS in run.figures for run in self._results):
+            yield "The held-out objective is each row's own bound on unseen sentences, in bits."
+        if not scoring.has_gold:
+            yield "There are no gold tags. Agreement is the V-measure between seeds."
+        yield from self._uneven_ks()
+        if failures := sum(bool(run.error) for run in self._results):
+            yield f"{failures} failed runs are left out; results.csv, or `runs`, has their errors."
 
-    def _plot(self, out: Path) -> None:
-        from mitags.report import plots
-
-        values = {label: self._by_seed(label, self._main, self._all) for label in self._methods}
-        means = {label: float(np.mean(seeds)) for label, seeds in values.items() if seeds}
-        errors = {label: interval(values[label]) or 0.0 for label in means}
-        curves: dict[str, dict[str, str]] = defaultdict(dict)
-        title, varied = self._scores[self._main], None
-        for label in means:
-            if (method := self._methods[label]).varied:
-                varied, value = method.varied
-                curves[method.curve][value] = label
-        with plots.figure(out) as (axes,):
-            if not curves:
-                plots.bars(axes, means, list(errors.values()), title)
-                return
-            for curve, points in curves.items():
-                heights, widths = (
-                    [by[label] for label in points.values()] for by in (means, errors)
-                )
-                axes.errorbar(list(points), heights, widths, marker="o", capsize=3, label=curve)
-            flat = [label for label in means if not self._methods[label].varied]
-            for colour, label in enumerate(flat, len(curves)):
-                axes.axhline(means[label], linestyle=":", color=f"C{colour}", label=label)
-            axes.set(xlabel=varied, ylabel=title)
-            plots.legend(axes)
+    def _uneven_ks(self) -> Iterator[str]:
+        ks: dict[str, set[int]] = defaultdict(set)
+        for run in self._results:
+            ks[run.corpus] |= {run.figures["k"]} if run.figures else set()
+        if any(len(own) > 1 for own in ks.values()):
+            yield f"The rows differ in k, and {self._scores[self._main]} tends to rise with it."
