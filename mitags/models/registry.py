@@ -1,7 +1,9 @@
 """Methods and objectives by name, through entry points, so that other packages can add more."""
 
+import os
+import sys
 from dataclasses import fields
-from functools import cache
+from functools import lru_cache
 from importlib.metadata import EntryPoints, entry_points
 from pathlib import Path
 from typing import Any
@@ -14,8 +16,14 @@ from mitags.models.tagger import Tagger
 from mitags.storage.saved import Saved, damaged, has_hashes, identify, read_model, too_new
 
 
-@cache  # finding them opens a file of every installed package
 def _entry_points(kind: str) -> EntryPoints:
+    """Installing a package changes a folder on the path, perhaps under a running notebook."""
+    folders = map(Path, filter(os.path.exists, sys.path))
+    return _scan(kind, tuple((folder, folder.stat().st_mtime_ns) for folder in folders))
+
+
+@lru_cache  # it opens a file of every installed package
+def _scan(kind: str, folders: object) -> EntryPoints:
     return entry_points(group=f"mitags.{kind}s")
 
 
