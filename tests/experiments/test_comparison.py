@@ -91,7 +91,7 @@ def test_differences_are_paired_over_corpora(tiny):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["--methods=kmeans"], "mmi, variational, anchor-hmm, brown"),
+        (["--methods=kmeans"], "variational, anchor-hmm, brown"),
         (["--methods=brown:start=random"], "--start is not an option of brown"),
         (["--methods=mmi:epochs"], "NAME=VALUE"),
         (["--methods=mmi:epochs=many"], "--epochs"),

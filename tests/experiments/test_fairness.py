@@ -40,7 +40,7 @@ def test_objectives_share_the_best_start_that_all_can_take(small):
     assert {own.start for own in planned(small, "mmi,variational").values()} == {"search"}
     mixed = planned(small, ["mmi", "nwj:temperature=2", COPY, "mmi+variational"]).values()
     assert {own.start for own in mixed} == {"anneal"}
-    assert len({tuple(stages_of(own).items()) for own in mixed}) == 1
+    assert len({str(stages_of(own) | {"find": own.start}) for own in mixed}) == 1
 
 
 def test_encoders_or_a_critic_of_one_size_take_every_objective_to_a_random_start(small):

@@ -10,7 +10,6 @@ from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from itertools import product
-from numbers import Real
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -19,6 +18,7 @@ import numpy as np
 
 from mitags import progress
 from mitags.corpus.corpus import Corpus, Text, as_corpus
+from mitags.corpus.splits import check_share
 from mitags.errors import MitagsError, check_choice, check_count
 from mitags.experiments.compare.fairness import Conditions, Scoring
 from mitags.experiments.compare.identity import Identifier
@@ -88,8 +88,8 @@ def compare(
     """
     check_count("seeds", seeds, 1)
     check_count("seed", seed, 0, 2**32 - seeds)
-    if hold_out is not None and not (isinstance(hold_out, Real) and 0 <= hold_out < 1):
-        raise MitagsError(f"`hold_out` is {hold_out!r}. Give a share below 1, as 0.1.")
+    if hold_out is not None:
+        check_share(hold_out)
     corpora, rows = _named(corpus, groups or {}), parse_methods(methods, vary)
     device, identifier = device_for(device), Identifier()
     has_gold = all(own.gold for own in corpora.values())
