@@ -68,7 +68,7 @@ class CountedContext:
         self._sides = []
         for nearest in values[around[-1]], values[around[1]]:
             counts = pair_counts([(nearest, corpus.ids)], (values[-1] + 1, types))
-            together = put(counts[nearest, corpus.ids]).float()[:, None, None]
+            together = put(counts[nearest, corpus.ids.astype(np.intp)]).float()[:, None, None]
             self._sides.append((Counts(counts, device), put(nearest), together))
 
     def fit(self, table: Tensor) -> Callable[[Tensor, Tensor], Tensor]:
