@@ -90,6 +90,18 @@ def test_a_command_reads_its_files_at_an_address(address, treebank, write):
         assert Path("spread", name).read_text() == Path("local", name).read_text()
 
 
+def test_restarts_run_on_the_cluster_and_give_the_local_tags(address, treebank, monkeypatch):
+    from mitags.parallel import ray_jobs
+
+    command, submitted = ["induce", treebank, "--restarts=2", *ON_CPU], []
+    locally(*command, "--out=local")
+    submit = ray_jobs._Tasks.submit
+    monkeypatch.setattr(ray_jobs._Tasks, "submit", lambda *call: submitted.append(submit(*call)))
+    run(*command, "--out=spread")
+    assert len(submitted) >= 3  # the file, and each restart
+    assert Path("spread/tags.txt").read_text() == Path("local/tags.txt").read_text()
+
+
 def test_tagging_and_parsing_give_the_local_text(address, parser_run, treebank):
     for command in (["tag"], ["tag", "--to=columns"], ["parse"]):
         command += [parser_run, treebank]
