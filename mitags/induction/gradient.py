@@ -100,8 +100,9 @@ class EncoderTrainer:
         self._types = len(corpus.vocabulary)
         self._token_lengths = encoders.lengths.astype(np.int8)[corpus.ids]
         self._ids = self._put(corpus.ids)
-        around = [corpus.neighbours(corpus.ids, d, self._types) for d in window_distances(window)]
-        self._neighbours = self._put(np.stack(around, axis=1))
+        # Neighbours are looked up for each batch, since a table of them would dwarf the corpus.
+        self._distances = self._put(np.array(window_distances(window)))
+        self._starts = self._put(corpus.offsets)
         self._inputs = self._put(np.arange(self._types + 1))
         if encoders.reads_any_word():
             self._inputs = encoders.read([*corpus.vocabulary, BOUNDARY]).to(device)
@@ -149,7 +150,11 @@ class EncoderTrainer:
     def measure(self, table: np.ndarray) -> float:
         """The objective over the whole corpus, in bits, for [word, code] probabilities."""
         words = self._put(table).log()
-        chunks = torch.arange(len(self._ids), device=self._device).split(_READING_BATCH)
+        size = len(self._ids)
+        chunks = (
+            torch.arange(start, min(start + _READING_BATCH, size), device=self._device)
+            for start in range(0, size, _READING_BATCH)
+        )
         batches = ((words[self._ids[tokens]], self._context(tokens)) for tokens in chunks)
         return float(self._objective.over(batches)) * BITS_PER_NAT
 
@@ -164,7 +169,11 @@ class EncoderTrainer:
         return self._encoders.words_up_to(self._inputs[words], longest)
 
     def _context(self, tokens: Tensor) -> Tensor:
-        return self._encoders.context(self._inputs[self._neighbours[tokens]])
+        sentences = torch.searchsorted(self._starts, tokens, right=True)[:, None]
+        places = tokens[:, None] + self._distances
+        inside = (self._starts[sentences - 1] <= places) & (places < self._starts[sentences])
+        neighbours = self._ids[places * inside].masked_fill(~inside, self._types)
+        return self._encoders.context(self._inputs[neighbours])
 
     @torch.no_grad()
     def _checked_width(self) -> int:
@@ -187,14 +196,15 @@ class EncoderTrainer:
     def _shuffled(self, description: str) -> Iterable[tuple[Tensor, int]]:
         order = self._rng.permutation(len(self._ids))
         batches = self._batches(order, self._token_lengths, self._batch_size)
-        return progress.track(batches, description)
+        return progress.track(batches, description, -(-len(order) // self._batch_size))
 
     def _batches(
         self, order: np.ndarray, lengths: np.ndarray, size: int
-    ) -> list[tuple[Tensor, int]]:
+    ) -> Iterator[tuple[Tensor, int]]:
         """`order` cut into batches, each with the length of its longest word."""
-        longest = np.maximum.reduceat(lengths[order], np.arange(0, len(order), size))
-        return list(zip(self._put(order).split(size), longest.tolist(), strict=True))
+        starts, placed = np.arange(0, len(order), size), self._put(order)
+        for start, longest in zip(starts, np.maximum.reduceat(lengths[order], starts), strict=True):
+            yield placed[start : start + size], int(longest)
 
     def _put(self, array: np.ndarray) -> Tensor:
         return torch.as_tensor(array, device=self._device)
