@@ -17,7 +17,7 @@ from mitags.models.tagger import Tagger
 
 MOST_TOKENS = 200_000  # that are read
 LEAST_PROBABILITY = 0.005  # that is kept
-CONTEXT_WEIGHT = 0.5
+CONTEXT_WEIGHT = 0.3
 WINDOW = 2
 
 

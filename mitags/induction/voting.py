@@ -11,7 +11,7 @@ from mitags.metrics.tagging import table_scores
 from mitags.search.combining import ballots, k_means
 
 WORD_POWER = 0.5  # a word weighs its count to this power
-CLASSES_WEIGHT = 0.3  # beside the transfer model's guesses
+LEAST_ROOT = 0.02  # of a guess's probability, that is kept
 AGREEMENT_SLACK = 2.0  # points
 _MOST_COMPARED = 12
 
@@ -29,9 +29,14 @@ def vote_with_guesses(
     fine: Sequence[np.ndarray],
     tags: np.ndarray,
 ) -> np.ndarray:
-    """After the learned merge, each word's [word, tag] guess votes too, beside its fine classes."""
-    points = sparse.hstack([sparse.csr_array(np.sqrt(tags)), CLASSES_WEIGHT * ballots(fine)], "csr")
-    return k_means(points, counts, partitions)
+    """After the learned merge, each word's [word, tag] guess votes too.
+
+    Its fine classes count for as much as the guess is in doubt. So the codes that the guessed tags
+    leave over go to the kinds of word that the transfer model cannot place.
+    """
+    roots, doubt = np.sqrt(tags), np.sqrt(1 - (tags**2).sum(1).clip(max=1))
+    parts = sparse.csr_array(roots * (roots > LEAST_ROOT)), ballots(fine) * doubt[:, None]
+    return k_means(sparse.hstack(parts, "csr", np.float32), counts, partitions)
 
 
 def choose_k(
