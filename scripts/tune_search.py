@@ -1,28 +1,25 @@
 """Tune the search's weights to make its classes as pure in gold tags as they can be.
 
 WORLD is a folder of tagged corpora with an index.tsv. Each CORPUS is a further one, as a pattern of
-files. This is an evolution strategy on the logarithms of the weights: a step tries a random change
-and its opposite, on one text and objective, and moves towards the better.
+files. Each step of the evolution strategy tries one text and one objective.
 
 Each fold of WORLD is tuned on by itself. OUT/all.json is the geometric mean of the results, and
 OUT/without-N.json is that of the others than fold N, to test on it. A stopped run goes on.
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import click
 import numpy as np
+from evolution import evolve, named, prepared, purity
 
 import mitags
 from mitags.cli.base import Command
 from mitags.cli.compare import matching_files
 from mitags.corpus.corpus import Corpus
-from mitags.features.casing import fold_openings, true_capitals
-from mitags.features.traits import Traits, word_traits
-from mitags.metrics.tagging import contingency
 from mitags.search.search import Search
 from mitags.search.weights import Recipe, Weights
 from mitags.transfer.languages import read_languages
@@ -44,41 +41,27 @@ CLASSES, SWEEPS = 52, 12
 # Of a text of WORLD and of a further one. The weights are to serve small texts and large.
 MOST_TOKENS, MOST_FURTHER_TOKENS = 25_000, 100_000
 FURTHER_SHARE = 0.12  # of the steps
-SPREAD = 0.22  # of a trial, in ln weight
-FIRST_RATE, LAST_RATE = 0.035, 0.005  # ln weight for a point of purity
-LARGEST_GAIN = 3.0  # points
-
-
-def purity(corpus: Corpus, classes: np.ndarray) -> float:
-    assert corpus.gold is not None
-    return 100 * contingency(classes[corpus.ids], corpus.gold.ids).max(1).sum() / len(corpus.ids)
-
-
-def named(logs: np.ndarray) -> Weights:
-    return dict(zip(START, np.exp(logs).round(3).tolist(), strict=True))
-
-
-def prepared(whole: Corpus, most_tokens: int) -> tuple[Corpus, Traits]:
-    corpus = whole[: int(np.searchsorted(whole.offsets, most_tokens))]
-    corpus = fold_openings(corpus, true_capitals(corpus))
-    return corpus, word_traits(corpus)
+FIRST_RATE, LAST_RATE = 0.035, 0.005
 
 
 def tune(own: Sequence[Corpus], further: Sequence[Corpus], steps: int, seed: int) -> Weights:
-    rng, logs = np.random.default_rng(seed), np.log(list(START.values()))
+    rng = np.random.default_rng(seed)
     small = [prepared(corpus, MOST_TOKENS) for corpus in own]
     large = [prepared(corpus, MOST_FURTHER_TOKENS) for corpus in further]
-    for step, rate in enumerate(np.linspace(FIRST_RATE, LAST_RATE, steps)):
+
+    def trial(step: int) -> Callable[[Weights], float]:
         texts = large if large and rng.random() < FURTHER_SHARE else small
         corpus, traits = texts[rng.integers(len(texts))]
-        objectives, change = OBJECTIVES[step % len(OBJECTIVES)], rng.normal(size=len(logs))
-        scores = []
-        for trial in logs + SPREAD * change, logs - SPREAD * change:
-            recipe = Recipe.of(named(trial), objectives, len(corpus.ids), window=2)
+
+        def score(weights: Weights) -> float:
+            recipe = Recipe.of(weights, OBJECTIVES[step % len(OBJECTIVES)], len(corpus.ids), 2)
             search = Search(corpus, traits, replace(recipe, sweeps=SWEEPS), threads=1)
-            scores.append(purity(corpus, search.find(CLASSES, np.random.default_rng(step))))
-        logs += rate * np.clip((scores[0] - scores[1]) / 2, -LARGEST_GAIN, LARGEST_GAIN) * change
-    return named(logs)
+            return purity(corpus, search.find(CLASSES, np.random.default_rng(step)))
+
+        return score
+
+    *_, tuned = evolve(START, trial, np.linspace(FIRST_RATE, LAST_RATE, steps), rng)
+    return tuned
 
 
 def write(path: Path, weights: Weights) -> None:
@@ -101,10 +84,10 @@ def main(world: Path, corpus: Sequence[str], steps: int, out: Path) -> None:
             own = [language.read() for language in languages if (language.fold or 0) == fold]
             write(path, tune(own, further, steps, seed=fold))
         logs[fold] = np.log(list(json.loads(path.read_bytes()).values()))
-    write(out / "all.json", named(np.mean(list(logs.values()), axis=0)))
+    write(out / "all.json", named(START, np.mean(list(logs.values()), axis=0)))
     for fold in logs:
         if others := [own for other, own in logs.items() if other != fold]:
-            write(out / f"without-{fold}.json", named(np.mean(others, axis=0)))
+            write(out / f"without-{fold}.json", named(START, np.mean(others, axis=0)))
 
 
 if __name__ == "__main__":

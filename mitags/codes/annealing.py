@@ -2,11 +2,12 @@
 
 The word encoder q(z|word) is a table. An epoch fits the context encoder to it by counting, sums the
 objective's gradient by q over each word's tokens, adds that of the spelling's views, and moves q
-towards softmax(gradient / T). The temperature T falls from epoch to epoch.
+towards softmax(gradient / T + noise). The temperature T falls from epoch to epoch.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -22,13 +23,47 @@ from mitags.features.traits import Traits
 from mitags.metrics.information import BITS_PER_NAT
 from mitags.search.weights import Recipe
 
-HOTTEST, COLDEST = 3.0, 0.6
-STEP = 0.7  # the share of the way to its target that q goes in an epoch
-DAMPING = 0.1  # a word's gradient is divided by its count to this power
-SHARPNESS = 0.7  # of the context encoder, whose neighbours overlap in what they tell
-LARGEST_GRADIENT = 3.0  # of a token, in root mean squares
-# The gradient is taken this share of the way from q to the mean code, where no logarithm is steep.
-INWARD = 0.01
+Key = TypeVar("Key")
+
+_REVIVAL = 30.0  # in nats: enough to win any word
+
+
+@dataclass(frozen=True)
+class Constants:
+    """The same for every objective. `scripts/tune_annealing.py` fits them."""
+
+    hottest: float = 3.0
+    coldest: float = 0.8
+    step: float = 0.5  # the share of the way to its target that q goes in an epoch
+    noise: float = 0.8  # the scale of the Gumbel noise that tells twin codes apart
+    damping: float = 0.1  # a word's gradient is divided by its count to this power
+    sharpness: float = 0.7  # of the context encoder, whose neighbours overlap in what they tell
+    largest_gradient: float = 3.0  # of a token, in root mean squares
+    # The gradient is taken this share of the way to the mean code, where no logarithm is steep.
+    inward: float = 0.01
+    # Factors on the search's weights.
+    near_codes: float = 1.0
+    far_codes: float = 1.0
+    words: float = 1.0
+    over_tokens: float = 1.0
+    uneven_sizes: float = 0.3
+    concentration: float = 1.0
+
+    def applied_to(self, recipe: Recipe) -> Recipe:
+        def scaled(weights: dict[Key, float], factor: float) -> dict[Key, float]:
+            return {key: factor * weight for key, weight in weights.items()}
+
+        return replace(
+            recipe,
+            codes=scaled(recipe.codes, self.far_codes) | {1: self.near_codes * recipe.codes[1]},
+            words=scaled(recipe.words, self.words),
+            over_tokens=scaled(recipe.over_tokens, self.over_tokens),
+            uneven_sizes=self.uneven_sizes * recipe.uneven_sizes,
+            concentration=self.concentration * recipe.concentration,
+        )
+
+
+TUNED = Constants()
 
 
 @dataclass(frozen=True)
@@ -41,7 +76,15 @@ class Schedule:
 class Annealer:
     """A corpus on a device. Its restarts run side by side, as [word, restart, code] tables."""
 
-    def __init__(self, corpus: Corpus, traits: Traits, recipe: Recipe, device: str) -> None:
+    def __init__(
+        self,
+        corpus: Corpus,
+        traits: Traits,
+        recipe: Recipe,
+        device: str,
+        constants: Constants = TUNED,
+    ) -> None:
+        recipe, self._constants = constants.applied_to(recipe), constants
         self._context = CountedContext(corpus, recipe, device)
         self._spelling = SpellingViews(corpus, traits, recipe, device)
         self._ids = torch.as_tensor(corpus.ids, device=device).long()
@@ -56,14 +99,16 @@ class Annealer:
         table = nn.functional.one_hot(starts.to(self._device), k).float()
         critics = [own for goal in objectives for own in trainable_weights(goal, k, self._device)]
         optimizer = adam(critics, schedule.learning_rate) if critics else None
-        values = []
-        for temperature in progress.track(
-            np.geomspace(HOTTEST, COLDEST, schedule.epochs), "Annealing"
-        ):
+        how, values = self._constants, []
+        temperatures = np.geomspace(how.hottest, how.coldest, schedule.epochs)
+        for temperature in progress.track(temperatures, "Annealing"):
             gains, value = self._gradient(table, objectives, optimizer, schedule.batch_size)
             self._spelling.add_gradient(table, gains)
             _revive(gains)
-            table.lerp_(gains.div_(temperature).softmax(2), STEP)
+            gumbel = -torch.rand_like(gains).clip_(min=1e-9).log_().neg_().log_()
+            table.lerp_(
+                torch.add(gains / temperature, gumbel, alpha=how.noise).softmax(2), how.step
+            )
             values.append(value)
         return gains.argmax(2).T.int().cpu().numpy(), (BITS_PER_NAT * torch.stack(values)).tolist()
 
@@ -75,15 +120,16 @@ class Annealer:
         batch_size: int,
     ) -> tuple[Tensor, Tensor]:
         """By the table, and the objective's mean value. Critics take a step at each batch."""
+        how = self._constants
         shares = ((self._counts * table).sum(0) + 1) / (len(self._ids) + table.shape[2])
         log_ratios, gains, values = self._context.fit(table), torch.zeros_like(table), []
         order = torch.randperm(len(self._ids)).to(self._device)
         for tokens in order.tensor_split(-(-len(order) // batch_size)):
             words = self._ids[tokens]
-            codes = table[words]
+            codes = table.index_select(0, words)
             ratios = log_ratios(tokens, codes)
-            context = torch.add(shares.log(), ratios, alpha=SHARPNESS).log_softmax(2)
-            points = [own.requires_grad_() for own in codes.lerp_(shares, INWARD).unbind(1)]
+            context = torch.add(shares.log(), ratios, alpha=how.sharpness).log_softmax(2)
+            points = [own.requires_grad_() for own in codes.lerp_(shares, how.inward).unbind(1)]
             by_restart = zip(objectives, points, context.unbind(1), strict=True)
             value = torch.stack(
                 [goal(own.log(), around) for goal, own, around in by_restart]
@@ -93,12 +139,12 @@ class Annealer:
                 optimizer.step()
                 optimizer.zero_grad()
             slopes = -torch.stack([own.grad for own in points], 1)  # type: ignore[misc]
-            gains.index_add_(0, words, _rescaled(slopes, like=ratios))
+            gains.index_add_(0, words, _rescaled(slopes, ratios, how.largest_gradient))
             values.append(value.detach())
-        return gains.mul_(self._counts.clip(min=1) ** -DAMPING), torch.stack(values).mean()
+        return gains.mul_(self._counts.clip(min=1) ** -how.damping), torch.stack(values).mean()
 
 
-def _rescaled(slopes: Tensor, like: Tensor) -> Tensor:
+def _rescaled(slopes: Tensor, like: Tensor, largest: float) -> Tensor:
     """Objectives come in any scale. This gives all the same weight against the spelling."""
 
     def centred(values: Tensor) -> tuple[Tensor, Tensor]:
@@ -106,7 +152,7 @@ def _rescaled(slopes: Tensor, like: Tensor) -> Tensor:
         return values, values.square().mean((0, 2), keepdim=True).sqrt()
 
     (slopes, size), (_, wanted) = centred(slopes), centred(like)
-    return slopes.div_(size + 1e-30).clip_(-LARGEST_GRADIENT, LARGEST_GRADIENT).mul_(wanted)
+    return slopes.div_(size + 1e-30).clip_(-largest, largest).mul_(wanted)
 
 
 def _revive(gains: Tensor) -> None:
@@ -115,5 +161,5 @@ def _revive(gains: Tensor) -> None:
     is_used = torch.zeros_like(gains[0], dtype=torch.bool).scatter_(1, chosen.T, True)
     for restart, code in (~is_used).nonzero().tolist():
         word = (gains[:, restart, code] - best[:, restart]).argmax()
-        gains[word, restart, code] = best[word, restart] + 10 * HOTTEST
+        gains[word, restart, code] = best[word, restart] + _REVIVAL
         best[word, restart] = torch.inf  # it is taken

@@ -22,7 +22,6 @@ from mitags.search.weights import Recipe
 # With this, n · ln(count + ARRIVED · (n − 1)) is close to the exact gain from n more tokens.
 ARRIVED = 0.4
 HEAVY_WORDS = 100  # the commonest, which weigh enough in the pairs of codes to be taken out of them
-CODES, WORDS, TYPES, TOKENS, UNEVEN, PRIOR = 1.0, 1.0, 1.0, 1.0, 1.0, 1.0
 
 
 class Counts:
@@ -73,10 +72,10 @@ class CountedContext:
 
     def fit(self, table: Tensor) -> Callable[[Tensor, Tensor], Tensor]:
         """From some tokens and their rows of `table`, ln p(neighbours | code) for each code."""
-        weight, prior = WORDS * self._recipe.words[1], PRIOR * self._recipe.concentration
+        weight, prior = self._recipe.words[1], self._recipe.concentration
         stacked = self._by_codes(table)
-        by_value = [counts @ table for counts, _, _ in self._sides]
-        sizes = by_value[0].sum(0) + prior * len(by_value[0])
+        by_value = [counts @ table + prior for counts, _, _ in self._sides]
+        sizes = by_value[0].sum(0)
         stacked[0, :-1] -= 2 * weight * _on_arrival(sizes, self._counts, table)
 
         def log_ratios(tokens: Tensor, codes: Tensor) -> Tensor:
@@ -85,7 +84,7 @@ class CountedContext:
                 codes
             )
             for counts, (_, nearest, together) in zip(by_value, self._sides, strict=True):
-                found = counts[nearest[tokens]].add_(prior)
+                found = counts.index_select(0, nearest[tokens])
                 ratios.add_(_on_arrival(found, together[tokens], codes), alpha=weight)
             return ratios
 
@@ -98,7 +97,7 @@ class CountedContext:
         stacked = table.new_zeros(1 + len(self._pairs), len(codes), *table.shape[1:])
         heavy, counts = table[self._heavy, :, None], self._counts[self._heavy, None].clip(min=1)
         for place, (distance, pairs) in enumerate(zip(self._distances, self._pairs, strict=True)):
-            weight, seen = CODES * self._recipe.codes[abs(distance)], pairs @ codes
+            weight, seen = self._recipe.codes[abs(distance)], pairs @ codes
             joint = torch.einsum("wrn,wrk->rnk", seen, table)  # [restart, neighbour's code, code]
             sizes, chance = joint.sum(1, keepdim=True), joint.sum(2, keepdim=True) / len(self._rows)
             ratios = weight * ((joint + 1) / (chance * sizes + 1)).log()
@@ -132,26 +131,22 @@ class SpellingViews:
         self._tokens, self._recipe = tokens.float()[:, None, None], recipe
 
     def add_gradient(self, table: Tensor, gains: Tensor) -> None:
-        prior, types, weighted = (
-            PRIOR * self._recipe.concentration,
-            table.sum(0),
-            self._tokens * table,
-        )
+        prior, types, weighted = self._recipe.concentration, table.sum(0), self._tokens * table
 
         def counted(values: Tensor, size: int, rows: Tensor) -> Tensor:
             return table.new_full((size, *table.shape[1:]), prior).index_add_(0, values, rows)
 
-        by_code = UNEVEN * self._recipe.uneven_sizes * (types + 0.5).log()
+        by_code = self._recipe.uneven_sizes * (types + 0.5).log()
         for values, size, weight in self._over_types:
-            others = counted(values, size, table)[values].sub_(table)
-            gains.add_(others.clip_(min=prior).log_(), alpha=TYPES * weight)
-            by_code -= TYPES * weight * (types + prior * size).log()
+            others = counted(values, size, table).index_select(0, values).sub_(table)
+            gains.add_(others.clip_(min=prior).log_(), alpha=weight)
+            by_code -= weight * (types + prior * size).log()
         gains += by_code
         for values, size, weight in self._over_tokens:
             counts = counted(values, size, weighted)
-            ratios = _on_arrival(counts[values], self._tokens, table)
+            ratios = _on_arrival(counts.index_select(0, values), self._tokens, table)
             ratios -= _on_arrival(counts.sum(0), self._tokens, table)
-            gains.addcmul_(ratios, self._tokens, value=TOKENS * weight)
+            gains.addcmul_(ratios, self._tokens, value=weight)
 
 
 def _on_arrival(counts: Tensor, own: Tensor, codes: Tensor) -> Tensor:

@@ -1,0 +1,61 @@
+"""Tune the annealer's constants to make its classes as pure in gold tags as they can be.
+
+Each CORPUS is a pattern of files. The steps of the evolution strategy take `mmi` and
+`variational` in turn, so each has the same share in the result. Copy the last line that this prints
+to `Constants`, in mitags/codes/annealing.py.
+"""
+
+import json
+from collections.abc import Callable, Sequence
+
+import click
+import numpy as np
+from evolution import evolve, prepared, purity
+
+import mitags
+from mitags.cli.base import Command
+from mitags.cli.compare import matching_files
+from mitags.codes.annealing import Annealer, Constants, Schedule
+from mitags.codes.choices import SEARCHABLE, parse_objective
+from mitags.codes.loop import reproducibly
+from mitags.induction.presets import PRESETS
+from mitags.search.weights import Recipe, Weights
+from mitags.transfer.model import TransferModel
+
+START = {
+    **{"hottest": 3.0, "coldest": 0.8, "step": 0.5, "noise": 0.8, "damping": 0.1},
+    **{"sharpness": 0.7, "largest_gradient": 3.0, "inward": 0.02, "uneven_sizes": 0.3},
+    **dict.fromkeys(["near_codes", "far_codes", "words", "over_tokens", "concentration"], 1.0),
+}
+CLASSES, TOKENS = 52, (8_000, 12_000, 25_000)
+FIRST_RATE, LAST_RATE = 0.06, 0.01
+
+
+@click.command(cls=Command, help=__doc__)
+@click.argument("corpus", nargs=-1, required=True)
+@click.option("--steps", default=160, show_default=True)
+def main(corpus: Sequence[str], steps: int) -> None:
+    wholes = [mitags.read_corpus(*matching_files(pattern)) for pattern in corpus]
+    texts = [prepared(whole, tokens) for whole in wholes for tokens in TOKENS]
+    rng, preset = np.random.default_rng(0), PRESETS["default"]
+    schedule = Schedule(preset.epochs["anneal"], preset.batch_size, preset.learning_rate)
+
+    def trial(step: int) -> Callable[[Weights], float]:
+        text, traits = texts[rng.integers(len(texts))]
+        recipe = Recipe.of(TransferModel.load().search_weights, SEARCHABLE, len(text.ids), 2)
+        choice = parse_objective(SEARCHABLE[step % len(SEARCHABLE)])
+
+        def score(constants: Weights) -> float:
+            with reproducibly(step, "cpu", threads=1):
+                annealer = Annealer(text, traits, recipe, "cpu", Constants(**constants))
+                codes, _ = annealer.run([choice.build(CLASSES, "cpu")], CLASSES, schedule)
+            return purity(text, codes[0])
+
+        return score
+
+    for constants in evolve(START, trial, np.linspace(FIRST_RATE, LAST_RATE, steps), rng):
+        click.echo(json.dumps(constants))
+
+
+if __name__ == "__main__":
+    main()
