@@ -43,7 +43,7 @@ def main(
     mitags.tradeoff(splits, k=k, dim=dim, beta=beta, out=curves, **machine, **settings)
 
     # The runs of Figure 2 are found in its folder by these names, and only the others are trained.
-    kinds = {
+    kinds: dict[str, tuple[str, dict[str, Any]]] = {
         "discrete": (f"k={k}", {"k": k}),
         "discrete, layer 0": (f"k={k}", {"k": k, "layers": [0]}),
         "Gaussian": (f"dim={dim}", {"dim": dim}),

@@ -98,8 +98,8 @@ def check(method: str, settings: dict[str, Any], device: str) -> list[Any]:
     if agreement < LEAST_AGREEMENT:
         faults.append("Its model answers otherwise on the CPU.")
     if method != "vib":
-        scores = (corpus_scores(theirs.answers, demo(), on) for on in ("cpu", device))
-        if not np.allclose(*(list(own.values()) for own in scores)):
+        on_cpu, on_device = (corpus_scores(theirs.answers, demo(), on) for on in ("cpu", device))
+        if not np.allclose(list(on_cpu.values()), list(on_device.values())):
             faults.append("The same tags are scored otherwise.")
     figures = ours.seconds, theirs.seconds, ours.score, theirs.score, agreement
     return [*map(float, figures), " ".join(faults) or "passed"]

@@ -215,7 +215,8 @@ def check_not_input(out: Path | None, but: Collection[str] = ()) -> None:
     """
     from mitags.storage.outputs import refuse_overwriting
 
-    context, inputs = click.get_current_context(), []
+    context = click.get_current_context()
+    inputs: list[Any] = []
     for parameter in context.command.params:
         is_path = isinstance(parameter.type, click.Path) or "FILE" in (parameter.metavar or "")
         value = context.params.get(parameter.name or "")

@@ -27,5 +27,5 @@ class BottleneckTerms(NamedTuple):
 
 def summed_divergence(codes: Codes, other: Codes, moves_codes: bool = True) -> Tensor:
     """Σ over tokens of KL(codes ‖ other). Unless it `moves_codes`, it trains only `other`."""
-    own = codes if moves_codes else codes._make(tensor.detach() for tensor in codes)
+    own = codes if moves_codes else type(codes)(*(tensor.detach() for tensor in codes))
     return own.divergence(other).sum()

@@ -75,7 +75,7 @@ def _check_reachable(address: str) -> None:
     except OSError as error:
         raise MitagsError(
             f"Cannot reach a Ray cluster at {address}: {error.strerror or error}. "
-            "Check --address, and that `ray start --head` is running there."
+            "Check `address`, and that `ray start --head` is running there."
         ) from None
 
 

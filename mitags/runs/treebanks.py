@@ -46,7 +46,7 @@ class Splits:
     ) -> Self:
         """Without `dev`, some of `train` is held out. Splits that are already read pass through."""
         if isinstance(train, Splits):
-            return train  # type: ignore[return-value]
+            return train
         if not train:
             raise MitagsError("`dev` and `test` need a training set. Name its files first.")
         for part in (train, dev, test):

@@ -10,7 +10,7 @@ from support import refused, run
 
 from mitags.experiments.compare.fairness import Scoring
 from mitags.experiments.compare.methods import Method
-from mitags.experiments.compare.standings import Result, Standings
+from mitags.experiments.compare.results import Result, ResultsTable
 
 ALONE = ["--threads=1", "--device=cpu", "--out=out"]
 
@@ -81,7 +81,7 @@ def test_differences_are_paired_over_corpora(tiny):
         for method, own in offsets.items()
         for at, name in enumerate(corpora)
     ]
-    table = Standings(runs, corpora, Scoring(), {"half": ["c0", "c1"]}).table()
+    table = ResultsTable(runs, corpora, Scoring(), {"half": ["c0", "c1"]}).table()
     floor = 100 * np.bincount(tiny.gold.ids).max() / len(tiny.ids)
     assert list(map(str, table["many-to-one"][:3])) == ["36.0", "35.0†", "35.5"]
     assert table["majority tag", "many-to-one"] == pytest.approx(floor)

@@ -68,9 +68,7 @@ def tradeoff(
     Returns:
         A row for each run and split.
     """
-    ks, dims, betas, gammas = (
-        [] if v is None else np.ravel(v).tolist() for v in (k, dim, beta, gamma)
-    )
+    ks, dims, betas, gammas = map(_listed, (k, dim, beta, gamma))
     over_gamma = len(gammas) > 1
     if over_gamma and len(betas) > 1:
         raise MitagsError("Both `beta` and `gamma` have several values. Vary one at a time.")
@@ -134,3 +132,7 @@ def _draw(rows: list[dict[str, Any]], across: list[str], *panels: Axes) -> None:
             axes.plot(*zip(*points, strict=True), style, label=f"{name}, {split}")
         axes.set(xlabel=f"{x}, nats a token", ylabel=y)
     plots.legend(panels[-1])
+
+
+def _listed(given: float | Sequence[float] | None) -> list[Any]:
+    return [] if given is None else np.ravel(given).tolist()

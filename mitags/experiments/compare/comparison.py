@@ -23,7 +23,7 @@ from mitags.errors import MitagsError, check_choice, check_count
 from mitags.experiments.compare.fairness import Conditions, Scoring
 from mitags.experiments.compare.identity import Identifier
 from mitags.experiments.compare.methods import Methods, Vary, parse_methods
-from mitags.experiments.compare.standings import Result, Standings
+from mitags.experiments.compare.results import Result, ResultsTable
 from mitags.experiments.workspace import open_workspace
 from mitags.formats.files import PathLike
 from mitags.induction.stages import stages_of
@@ -127,7 +127,7 @@ def compare(
         for result, (_, _, file) in zip(results, plans, strict=True):
             _fill(result, runs / file, errors.get(file))
 
-    table = Standings(results, corpora, scoring, groups).table()
+    table = ResultsTable(results, corpora, scoring, groups).table()
     table = table if plot else replace(table, plot=None)
     if out:
         table.write(out)

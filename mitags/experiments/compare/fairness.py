@@ -85,9 +85,9 @@ class Conditions:
         restarts = self.restarts
         if restarts is None and self.merge is not None:
             restarts = default_restarts(corpus, k)
-        stages = {"merge": self.merge, "restarts": restarts}
-        stages = {name: row.settings.get(name, value) for name, value in stages.items()}
-        return with_stages(row.build(**shared), **stages).resolved(corpus)
+        merge = row.settings.get("merge", self.merge)
+        restarts = row.settings.get("restarts", restarts)
+        return with_stages(row.build(**shared), merge, restarts).resolved(corpus)
 
 
 def _leaves_start_open(row: Method) -> bool:

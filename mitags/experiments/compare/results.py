@@ -36,7 +36,7 @@ class Result:
     error: str | None = None
 
 
-class Standings:
+class ResultsTable:
     """With several corpora, the first score has a column for each and for each of `groups`."""
 
     def __init__(
