@@ -6,8 +6,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mitags.bottleneck.parser import BiaffineParser, turned
-from mitags.bottleneck.presets import Sizes
+from mitags.bottleneck.architecture import Architecture
+from mitags.bottleneck.parser import BiaffineParser, with_rotary_positions
 from mitags.structures.trees import best_tree, best_trees, log_partition
 
 
@@ -46,7 +46,9 @@ def test_the_shortcut_for_batches_gives_the_decoders_trees(n, seed):
 
 def test_turned_products_depend_on_distance_alone():
     torch.manual_seed(0)
-    one, other = (turned(torch.randn(10).expand(1, 6, 10), pairs=4)[0] for _ in range(2))
+    one, other = (
+        with_rotary_positions(torch.randn(10).expand(1, 6, 10), pairs=4)[0] for _ in range(2)
+    )
     products = one @ other.T
     assert torch.allclose(products[1:, 1:], products[:-1, :-1], atol=1e-5)
     assert len(products[0].round(decimals=3).unique()) == 6
@@ -73,7 +75,7 @@ def test_the_normaliser_and_its_marginals_against_enumeration(n, several_roots):
 def test_exact_likelihoods_sum_to_one_over_trees():
     torch.manual_seed(0)
     parser, heads = (
-        BiaffineParser(4, relations=1, sizes=Sizes(), dropout=0.0),
+        BiaffineParser(4, relations=1, sizes=Architecture(), dropout=0.0),
         torch.tensor(TREES[3]),
     )
     scores = parser(torch.randn(1, 3, 4).expand(len(heads), -1, -1))
