@@ -10,13 +10,14 @@ import click
 from mitags.cli import options
 from mitags.cli.compare import run_comparison
 
-STRATOS_METHODS = "variational:preset=paper,mmi:preset=paper,variational,mmi"
+STRATOS_METHODS = "variational:preset=paper,mmi:preset=paper,variational,mmi,mmi+variational"
 
 
-def recipe_options(methods: str) -> Any:
+def recipe_options(methods: str | None = None, seeds: int = 10) -> Any:
+    """The slides average ten seeds. A recipe without `methods` has rows of its own."""
     return options.stack(
-        click.option("--methods", default=methods, show_default=True),
-        click.option("--seeds", default=10, show_default=True, help="The slides average ten."),
+        *[click.option("--methods", default=methods, show_default=True)] * bool(methods),
+        click.option("--seeds", default=seeds, show_default=True),
         options.reading(),
         options.experiment,
     )

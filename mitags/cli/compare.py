@@ -13,6 +13,7 @@ from mitags.cli.base import Command, show
 
 if TYPE_CHECKING:
     from mitags.corpus.corpus import Corpus
+    from mitags.experiments.compare.methods import Methods
     from mitags.formats.reading import Reader
 
 
@@ -69,7 +70,7 @@ def run_comparison(
     reader: "Reader",
     out: Path | None,
     quiet: bool,
-    methods: str | None,
+    methods: "Methods | None",
     threads: int | None,
     corpus: Sequence[str] = (),
     named: Sequence[str] = (),

@@ -1,0 +1,166 @@
+"""Induction on many languages, each with a transfer model that has seen nothing of its fold.
+
+WORLD is a folder of tagged corpora with an index.tsv, and MODELS holds what
+`scripts/fit_transfer.py --folds` wrote. k is each text's number of gold tags.
+
+With --words, the languages that are long enough are cut to each of those sizes, for a plot.
+Repeating the command with its --out does only the runs that are missing.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import click
+import joblib
+import numpy as np
+from matplotlib.axes import Axes
+
+import mitags
+from mitags.cli.base import Command
+from mitags.cli.options import Several
+from mitags.experiments.compare.methods import Method
+from mitags.metrics.statistics import holm, interval, permutation_p
+from mitags.report.plots import Plot
+from mitags.report.tables import Estimate, Table
+from mitags.transfer.languages import Language, read_languages
+from mitags.transfer.model import TransferModel
+
+SCORES = {
+    "many_to_one": "many-to-one",
+    "one_to_one": "one-to-one",
+    "v_measure": "V-measure",
+    "many_to_one_ambiguous": "ambiguous words",
+    "accuracy": "guessed UPOS",
+}
+LEAST_FAMILY = 3  # languages; smaller families are pooled
+FITTED = "The transfer model and the search's weights were fitted to other folds' gold tags."
+
+
+@dataclass(frozen=True)
+class Run:
+    method: str
+    words: int | None
+    language: Language
+    seed: int
+    transfer: Path
+
+
+def measure(run: Run, version: str) -> dict[str, float]:
+    """The transfer model's `version` only keys the cache."""
+    corpus = run.language.read()
+    if run.words:
+        corpus = corpus[: int(np.searchsorted(corpus.offsets, run.words))]
+    model = Method.parse(run.method).build(seed=run.seed, threads=1, transfer=str(run.transfer))
+    scores = mitags.evaluate(model.fit(corpus), corpus)
+    named = mitags.evaluate(model, corpus, labels="auto", details=True)
+    return {key: scores.get(key, np.nan) for key in SCORES} | {"accuracy": named["accuracy"]}
+
+
+def by_method(methods: Sequence[str], scores: np.ndarray) -> Table:
+    """`scores` is [method, language, seed, score]."""
+    by_seed, by_language = np.nanmean(scores, 1), scores[..., 0].mean(2)
+    tests = holm([permutation_p(by_language[0], own, paired=True) for own in by_language[1:]])
+    rows = [
+        [method, *(Estimate(own.mean(), interval(own.tolist())) for own in seeds.T), p]
+        for method, seeds, p in zip(methods, by_seed, [None, *tests], strict=True)
+    ]
+    notes = [
+        f"Means over {scores.shape[1]} languages and {scores.shape[2]} seeds, ± the seeds' 95% "
+        "interval. p compares many-to-one with the first row's, by a permutation test paired over "
+        "languages, with Holm's correction.",
+        FITTED,
+    ]
+    return Table(["method", *SCORES.values(), "p"], rows, notes, digits=4)
+
+
+def by_group(title: str, groups: Sequence[str], scores: np.ndarray) -> Table:
+    """`scores` is [language, seed, score], and `groups` names each language's row."""
+    members = {name: scores[np.array(groups) == name] for name in dict.fromkeys(groups)}
+    rows = [[name, len(own), *np.nanmean(own, (0, 1)).tolist()] for name, own in members.items()]
+    rows.sort(key=lambda row: -row[-1])
+    return Table([title, "languages", *SCORES.values()], rows, [FITTED], digits=1)
+
+
+def families(languages: Sequence[Language]) -> Iterator[str]:
+    names = [language.about["family"] for language in languages]
+    sizes = Counter(names)
+    return (name if sizes[name] >= LEAST_FAMILY else "smaller families" for name in names)
+
+
+def by_size(sizes: Sequence[int], scores: np.ndarray) -> Table:
+    """`scores` is [size, language, seed, score]."""
+    by_language = scores.mean(2)
+
+    def draw(axes: Axes) -> None:
+        for key in "many_to_one", "accuracy":
+            own = by_language[..., list(SCORES).index(key)]
+            axes.plot(sizes, own.mean(1), marker="o", label=SCORES[key])
+            axes.fill_between(sizes, *np.percentile(own, [25, 75], axis=1), alpha=0.15)
+        axes.set(xscale="log", xlabel="words of text", ylabel="percent right")
+        axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
+        axes.minorticks_off()
+        axes.legend(title="mean, and the middle half of the languages")
+
+    means = np.nanmean(by_language, 1).tolist()
+    notes = [f"Means over {scores.shape[1]} languages and {scores.shape[2]} seeds.", FITTED]
+    rows = [[size, *own] for size, own in zip(sizes, means, strict=True)]
+    return Table(["words", *SCORES.values()], rows, notes, digits=1, plot=Plot(draw, height=4))
+
+
+folder = click.Path(exists=True, file_okay=False, path_type=Path)
+
+
+@click.command(cls=Command, help=__doc__)
+@click.argument("world", type=folder)
+@click.argument("models", type=folder)
+@click.option(
+    "--methods",
+    type=Several(str),
+    default="mmi+variational",
+    show_default=True,
+    help="Objectives and their settings, as in `compare`. The first gets the detailed tables.",
+)
+@click.option("--seeds", default=3, show_default=True)
+@click.option("--words", type=Several(int), help="Sizes of text, such as 2000,10000,40000.")
+@click.option("--threads", default=-1, help="Runs at a time.  [default: one for each core]")
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), required=True)
+def main(
+    world: Path,
+    models: Path,
+    methods: list[str],
+    seeds: int,
+    words: list[int] | None,
+    threads: int,
+    out: Path,
+) -> None:
+    languages = read_languages(world)
+    if words:
+        languages = [own for own in languages if len(own.read().ids) >= max(words)]
+    cached: Callable[..., Any] = joblib.Memory(out / "runs", verbose=0).cache(measure)
+    axes = methods, words or [None], languages, range(seeds)
+    runs = [Run(*own, models / f"without-{own[2].fold}.safetensors") for own in product(*axes)]
+    versions = {path: TransferModel.load(path).version for path in {run.transfer for run in runs}}
+    results = joblib.Parallel(threads)(
+        joblib.delayed(cached)(run, versions[run.transfer]) for run in runs
+    )
+    scores = np.reshape([list(own.values()) for own in results], (*map(len, axes), len(SCORES)))
+
+    whole = scores[:, -1]
+    tables = {
+        "methods": by_method(methods, whole),
+        "families": by_group("family", list(families(languages)), whole[0]),
+        "languages": by_group("language", [own.code for own in languages], whole[0]),
+    }
+    if words:
+        tables = {"sizes": by_size(words, scores[0])}
+    for name, table in tables.items():
+        table.write(out / name)
+        click.echo(table.markdown())
+
+
+if __name__ == "__main__":
+    main()
