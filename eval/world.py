@@ -3,7 +3,7 @@
 WORLD is a folder of tagged corpora with an index.tsv, and MODELS holds what
 `scripts/fit_transfer.py --folds` wrote. k is each text's number of gold tags.
 
-With --words, the languages that are long enough are cut to each of those sizes, for a plot.
+With --words, the languages that are long enough are cut to each size. Several make a plot.
 Repeating the command with its --out does only the runs that are missing.
 """
 
@@ -155,7 +155,7 @@ def main(
         "families": by_group("family", list(families(languages)), whole[0]),
         "languages": by_group("language", [own.code for own in languages], whole[0]),
     }
-    if words:
+    if words and len(words) > 1:
         tables = {"sizes": by_size(words, scores[0])}
     for name, table in tables.items():
         table.write(out / name)
