@@ -13,6 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import click
+import joblib
 import numpy as np
 from evolution import evolve, named, prepared, purity
 
@@ -73,17 +74,22 @@ def write(path: Path, weights: Weights) -> None:
 @click.argument("world", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("corpus", nargs=-1)
 @click.option("--steps", default=450, show_default=True, help="For each fold.")
+@click.option("--threads", default=-1, help="Folds at a time.  [default: one for each core]")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), required=True)
-def main(world: Path, corpus: Sequence[str], steps: int, out: Path) -> None:
+def main(world: Path, corpus: Sequence[str], steps: int, threads: int, out: Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
     languages = read_languages(world)
     further = [mitags.read_corpus(*matching_files(pattern)) for pattern in corpus]
-    logs = {}
-    for fold in sorted({language.fold or 0 for language in languages}):
+
+    def tuned_logs(fold: int) -> np.ndarray:
         if not (path := out / f"only-{fold}.json").exists():
             own = [language.read() for language in languages if (language.fold or 0) == fold]
             write(path, tune(own, further, steps, seed=fold))
-        logs[fold] = np.log(list(json.loads(path.read_bytes()).values()))
+        return np.log(list(json.loads(path.read_bytes()).values()))
+
+    folds = sorted({language.fold or 0 for language in languages})
+    results = joblib.Parallel(threads)(map(joblib.delayed(tuned_logs), folds))
+    logs = dict(zip(folds, results, strict=True))
     write(out / "all.json", named(START, np.mean(list(logs.values()), axis=0)))
     for fold in logs:
         if others := [own for other, own in logs.items() if other != fold]:
