@@ -9,7 +9,7 @@ last third if that is fewer. `ask` gets the first three quarters, and is scored 
 
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -133,15 +133,18 @@ def plain_features(words: list[str]) -> Iterator[list[str]]:
         ]
 
 
-def plain_crf(train: Corpus, test: Corpus) -> float:
-    trainer = pycrfsuite.Trainer(params={"c2": 0.03, "max_iterations": 60}, verbose=False)
-    for words, tags in zip(train, train.split(gold_tags(train)), strict=True):
-        trainer.append(list(plain_features(words)), tags.tolist())
-    with tempfile.TemporaryDirectory() as folder:
-        trainer.train(path := f"{folder}/model")
-        with (tagger := pycrfsuite.Tagger()).open(path):
-            tags = [tag for words in test for tag in tagger.tag(list(plain_features(words)))]
-    return accuracy(np.array(tags, object), test)
+def plain_crf(trains: Iterable[Corpus], test: Corpus) -> Iterator[float]:
+    """CRFsuite's accuracy from each training set."""
+    items = [pycrfsuite.ItemSequence(list(plain_features(words))) for words in test]
+    for train in trains:
+        trainer = pycrfsuite.Trainer(params={"c2": 0.03, "max_iterations": 60}, verbose=False)
+        for words, tags in zip(train, train.split(gold_tags(train)), strict=True):
+            trainer.append(list(plain_features(words)), tags.tolist())
+        with tempfile.TemporaryDirectory() as folder:
+            trainer.train(path := f"{folder}/model")
+            with (tagger := pycrfsuite.Tagger()).open(path):
+                predicted = [tag for sentence in items for tag in tagger.tag(sentence)]
+        yield accuracy(np.array(predicted, object), test)
 
 
 def by_naming(naming: Naming, test: Clues) -> float:
@@ -156,10 +159,11 @@ def measure(draw: Draw) -> Iterator[tuple[str, str, float]]:
     test = background.clues(scored)
     assert test.upos is not None
     yield "Nothing: the guesses", "teach", accuracy(np.array(UD_TAGS)[test.upos.argmax(1)], scored)
-    for size in SIZES:
-        row, train = f"{size:,} tagged words", first_words(rest, size)
+    trains = [first_words(rest, size) for size in SIZES]
+    for size, train, plain in zip(SIZES, trains, plain_crf(trains, scored), strict=True):
+        row = f"{size:,} tagged words"
         yield row, "teach", taught_accuracy(draw.fit(Lessons.of(tagged_sentences(train))), test)
-        yield row, "plain CRF", plain_crf(train, scored)
+        yield row, "plain CRF", plain
         naming = Naming.learn("", train, background.tagger.tag(train).codes)
         yield row, "label", by_naming(naming, test)
     row = f"A dictionary of the {ENTRIES} commonest words"
@@ -222,7 +226,8 @@ def treebank(run: str, train: str, test: str) -> None:
     """Both taggers from a whole training file. RUN was induced from its words."""
     tagged, scored = mitags.read_corpus(train), mitags.read_corpus(test)
     tags = np.concatenate(mitags.teach(mitags.load(run), tagged).predict(scored))
-    click.echo(f"teach {accuracy(tags, scored):.2f}, plain CRF {plain_crf(tagged, scored):.2f}")
+    (plain,) = plain_crf([tagged], scored)
+    click.echo(f"teach {accuracy(tags, scored):.2f}, plain CRF {plain:.2f}")
 
 
 if __name__ == "__main__":

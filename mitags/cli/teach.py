@@ -81,7 +81,8 @@ def teach(
     from mitags.teaching.taught import Taught, teach_lessons
 
     started = time.perf_counter()
-    model, old = load(run, device=device), earlier and load(earlier, device=device)
+    model = load(run, device=device)
+    old = load(earlier, device=device) if earlier else None
     if earlier and not labels and not isinstance(old, Taught) and (earlier / _LABELS).exists():
         labels = str(earlier / _LABELS)
     # The new run holds all that a taught one does, so it may take its place.

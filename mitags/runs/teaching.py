@@ -34,7 +34,8 @@ def read_lessons(
     lessons = Lessons()
     for path in reader.files(tagged):
         # A pipe can be read only once, so it is taken for a corpus.
-        sample, lines = [], None
+        sample: list[str] = []
+        lines = None
         if Path(path).is_file():
             sample, lines = sample_lines(path, reader.encoding, "`encoding`")
         if is_sheet(sample):

@@ -1,14 +1,15 @@
 """What a taught tagger reads of a token: its spelling, its induced classes and the guesses."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from mitags.corpus.corpus import Corpus
-from mitags.corpus.vocabulary import Vocabulary
+from mitags.corpus.corpus import Corpus, Labels
+from mitags.corpus.vocabulary import Vocabulary, number_values
 from mitags.features.spelling import FEATURES
 from mitags.models.guesses import Guesses
 from mitags.models.tagger import Tagger
@@ -18,25 +19,28 @@ from mitags.teaching.crf import NO_FEATURE
 # Each reads a word in lower case. Saved taggers refer to them by name, as to `FEATURES`.
 _AFFIXES: dict[str, Callable[[str], str]] = {
     "lower": str,
-    "ending 1": lambda word: word[-1:],
-    "ending 2": lambda word: word[-2:],
-    "ending 3": lambda word: word[-3:],
-    "ending 4": lambda word: word[-4:],
-    "beginning 1": lambda word: word[:1],
-    "beginning 2": lambda word: word[:2],
-    "beginning 3": lambda word: word[:3],
-    "beginning 4": lambda word: word[:4],
-    "beginning 6": lambda word: word[:6],
+    **{f"ending {length}": itemgetter(slice(-length, None)) for length in (1, 2, 3, 4)},
+    **{f"beginning {length}": itemgetter(slice(length)) for length in (1, 2, 3, 4, 6)},
 }
 # How many words each way a kind of clue is read, where that is more than the token itself.
 _REACH = {"lower": 2, "ending 2": 1, "shape": 1, "code": 2, "class": 1}
 
 
-class Clues(NamedTuple):
+@dataclass(frozen=True)
+class Clues:
     corpus: Corpus
     categories: dict[str, np.ndarray]  # each is a number from 0 for every token
     values: dict[str, np.ndarray]  # each is [token, value]
     upos: np.ndarray | None  # [token, UPOS]: the transfer model's guesses
+
+    @cached_property
+    def spellings(self) -> dict[str, Labels]:
+        """Each word's affixes and shape, in the order of the vocabulary."""
+        words = self.corpus.vocabulary
+        lower = list(map(str.lower, words))
+        spelled = {name: map(affix, lower) for name, affix in _AFFIXES.items()}
+        spelled["shape"] = map(FEATURES["shape"], words)
+        return {name: Labels(*number_values(own)) for name, own in spelled.items()}
 
     def select(self, wanted: np.ndarray) -> "Clues":
         """Those of the sentences for which `wanted` is true."""
@@ -121,8 +125,7 @@ class Features:
 
     @classmethod
     def of(cls, clues: Clues) -> Self:
-        spelled = _spelled(clues.corpus.vocabulary)
-        spellings = {name: Vocabulary(list(dict.fromkeys(own))) for name, own in spelled}
+        spellings = {name: Vocabulary(own.names) for name, own in clues.spellings.items()}
         sizes = {name: len(own) for name, own in spellings.items()}
         sizes |= {name: int(own.max(initial=0)) + 1 for name, own in clues.categories.items()}
         templates = [
@@ -140,8 +143,8 @@ class Features:
         """[token, template]"""
         corpus, tokens = clues.corpus, np.arange(len(clues.corpus.ids))
         numbers = clues.categories | {
-            name: self.spellings[name].find(own)[corpus.ids]
-            for name, own in _spelled(corpus.vocabulary)
+            name: self.spellings[name].find(own.names)[own.ids][corpus.ids]
+            for name, own in clues.spellings.items()
         }
         # Two places past the tokens stand for the edge, and for no context at all.
         sources = {0: tokens}
@@ -164,9 +167,3 @@ class Features:
     def restore(cls, state: State) -> Self:
         spellings = {name: Vocabulary(own) for name, own in part("spellings", state).items()}
         return cls([Template(*fields) for fields in state["templates"]], spellings)
-
-
-def _spelled(words: list[str]) -> Iterator[tuple[str, Iterator[str]]]:
-    lower = list(map(str.lower, words))
-    yield from ((name, map(affix, lower)) for name, affix in _AFFIXES.items())
-    yield "shape", map(FEATURES["shape"], words)

@@ -24,7 +24,7 @@ class Inputs(NamedTuple):
 
 class Weights(NamedTuple):
     features: np.ndarray  # [feature, tag]
-    values: np.ndarray  # [value, tag]
+    values: np.ndarray  # [tag, value], so that the inner loops are the long ones
     transitions: np.ndarray  # [from, to]
 
 
@@ -37,16 +37,22 @@ class Rates(NamedTuple):
 
 
 @compiled(nogil=True, fastmath=True)
-def _token_scores(inputs: Inputs, weights: Weights, token: int, on: np.ndarray) -> np.ndarray:
-    """[tag]. `on` multiplies each template, for dropout."""
-    scores = inputs.prior[token].copy()
-    for template, feature in enumerate(inputs.features[token]):
-        if feature != NO_FEATURE and on[template]:
-            for tag in range(len(scores)):
-                scores[tag] += on[template] * weights.features[feature, tag]
-    for at, value in enumerate(inputs.values[token]):
-        for tag in range(len(scores)):
-            scores[tag] += value * weights.values[at, tag]
+def _scores(inputs: Inputs, weights: Weights, start: int, on: np.ndarray) -> np.ndarray:
+    """[token, tag] from `start`. `on` is [token, template], and multiplies each, for dropout."""
+    features, values = inputs.features, inputs.values
+    by_feature, by_value = weights.features, weights.values
+    scores = inputs.prior[start : start + len(on)].copy()
+    for at in range(len(on)):
+        for template in range(on.shape[1]):
+            feature, factor = features[start + at, template], on[at, template]
+            if feature != NO_FEATURE and factor:
+                for tag in range(scores.shape[1]):
+                    scores[at, tag] += factor * by_feature[feature, tag]
+        for tag in range(scores.shape[1]):
+            total = np.float32(0)
+            for place in range(values.shape[1]):
+                total += values[start + at, place] * by_value[tag, place]
+            scores[at, tag] += total
     return scores
 
 
@@ -96,14 +102,14 @@ def _forward_backward(
 def probabilities(inputs: Inputs, weights: Weights, offsets: np.ndarray) -> np.ndarray:
     """[token, tag], for the sentences that start at `offsets`."""
     result = np.empty(inputs.prior.shape, np.float32)
-    on, no_pairs = np.ones(inputs.features.shape[1], np.float32), np.zeros((0, 0))
-    moves = np.exp(weights.transitions.astype(np.float64))
+    moves, no_pairs = np.exp(weights.transitions.astype(np.float64)), np.zeros((0, 0))
     for sentence in range(len(offsets) - 1):
         start, end = offsets[sentence], offsets[sentence + 1]
-        scores = result[start:end]
-        for token in range(start, end):
-            scores[token - start] = _token_scores(inputs, weights, token, on)
-        scores[:] = _forward_backward(scores, inputs.allowed[start:end], moves, no_pairs, 0.0)
+        on = np.ones((end - start, inputs.features.shape[1]), np.float32)
+        scores = _scores(inputs, weights, start, on)
+        result[start:end] = _forward_backward(
+            scores, inputs.allowed[start:end], moves, no_pairs, 0.0
+        )
     return result
 
 
@@ -121,27 +127,29 @@ def descend(
 
     There is a step for each [start, end] of `spans`, and `sizes` scales its rates.
     """
-    templates, tags = inputs.features.shape[1], inputs.prior.shape[1]
-    transitions = weights.transitions
+    features, values, tags = inputs.features, inputs.values, inputs.prior.shape[1]
+    by_feature, by_value, transitions = weights
+    feature_rates, value_rates, transition_rate = rates
     for step in range(len(spans)):
         start, end = spans[step]
-        on = np.empty((end - start, templates), np.float32)
-        scores = np.empty((end - start, tags), np.float32)
+        on = np.empty((end - start, features.shape[1]), np.float32)
         for at in range(end - start):
-            for template in range(templates):
+            for template in range(features.shape[1]):
                 on[at, template] = (random.random() >= dropout) / (1 - dropout)
-            scores[at] = _token_scores(inputs, weights, start + at, on[at])
+        scores = _scores(inputs, weights, start, on)
         moves, pairs = np.exp(transitions.astype(np.float64)), np.zeros((tags, tags))
         taught = _forward_backward(scores, inputs.allowed[start:end], moves, pairs, 1.0)
         free = _forward_backward(scores, np.ones(scores.shape, np.bool_), moves, pairs, -1.0)
         gradient = (sizes[step] * (taught - free)).astype(np.float32)
         for at in range(end - start):
-            for template, feature in enumerate(inputs.features[start + at]):
-                rate = rates.features[template] * on[at, template]
+            for template in range(features.shape[1]):
+                feature = features[start + at, template]
+                rate = feature_rates[template] * on[at, template]
                 if feature != NO_FEATURE and rate:
                     for tag in range(tags):
-                        weights.features[feature, tag] += rate * gradient[at, tag]
-            for place, value in enumerate(inputs.values[start + at]):
-                for tag in range(tags):
-                    weights.values[place, tag] += rates.values[place] * value * gradient[at, tag]
-        transitions += rates.transitions * sizes[step] * pairs
+                        by_feature[feature, tag] += rate * gradient[at, tag]
+            for tag in range(tags):
+                slope = gradient[at, tag]
+                for place in range(len(value_rates)):
+                    by_value[tag, place] += slope * value_rates[place] * values[start + at, place]
+        transitions += transition_rate * sizes[step] * pairs

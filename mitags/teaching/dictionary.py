@@ -41,7 +41,7 @@ def read_dictionary(path: PathLike, lines: Iterable[str] | None = None) -> Dicti
 
 
 def _tags_in(cell: str, path: PathLike, line: int) -> list[str]:
-    tags = []
+    tags: list[str] = []
     for part in _BETWEEN_TAGS.split(cell):
         if len(part.split()) > 1 and part != part.upper():
             problem = (

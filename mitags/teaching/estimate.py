@@ -36,7 +36,7 @@ def estimate(learner: Learner, settings: Settings) -> dict[str, Any] | None:
     if len(sentences) < LEAST_SENTENCES:
         return None
 
-    affordable = max(1, _MOST_WORDS_LEARNED // np.count_nonzero(examples.kinds))
+    affordable = max(1, _MOST_WORDS_LEARNED // int(np.count_nonzero(examples.kinds)))
     predicted = np.full(len(corpus.ids), -1)
     for fold in np.array_split(sentences, min(FOLDS, len(sentences)))[:affordable]:
         in_fold = np.isin(np.arange(len(corpus)), fold)

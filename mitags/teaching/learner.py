@@ -59,8 +59,9 @@ class Learner:
         scores = prior.scores(clues, self.names.shares(clues) * (examples.kinds != NAMED)[:, None])
         inputs = crf.Inputs(self._found, self._values, scores, allowed)
 
-        heights = len(self.features), self._values.shape[1], len(self.tags)
-        weights = crf.Weights(*(np.zeros((rows, len(self.tags)), np.float32) for rows in heights))
+        tags = len(self.tags)
+        shapes = (len(self.features), tags), (tags, self._values.shape[1]), (tags, tags)
+        weights = crf.Weights(*(np.zeros(shape, np.float32) for shape in shapes))
         first_rates = crf.Rates(
             np.array([rates[template.group] for template in self.features.templates], "f4"),
             np.array([rates[name] for name, own in clues.values.items() for _ in own.T], "f4"),

@@ -76,12 +76,16 @@ class TaughtModel(Model):
                 yield self.from_clues(self.background.clues(own))
 
     def from_clues(self, clues: Clues, remember: bool = True) -> np.ndarray:
+        """[token, tag] probabilities."""
+        offsets = clues.corpus.offsets.astype(np.int64)
+        return crf.probabilities(self.inputs(clues, remember), self.weights, offsets)
+
+    def inputs(self, clues: Clues, remember: bool = True) -> crf.Inputs:
         allowed = dictionary_rule(self.lessons.dictionary, self.tags, clues.corpus)
         if remember:
             self._memory.narrow(allowed, clues.corpus)
         prior = self.prior.scores(clues, self.names.shares(clues))
-        inputs = crf.Inputs(self.features.find(clues), values_of(clues), prior, allowed)
-        return crf.probabilities(inputs, self.weights, clues.corpus.offsets.astype(np.int64))
+        return crf.Inputs(self.features.find(clues), values_of(clues), prior, allowed)
 
     @cached_property
     def _memory(self) -> Memory:

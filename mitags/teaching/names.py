@@ -60,7 +60,7 @@ class Names:
 
     @classmethod
     def restore(cls, state: State) -> Self:
-        return cls(**state | {"words": Vocabulary(state["words"])})
+        return cls(state["by_code"], Vocabulary(state["words"]), state["word_tags"], state["trust"])
 
 
 def carried_over(lessons: Lessons, old: Background, text: Corpus) -> Lessons:

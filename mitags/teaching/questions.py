@@ -32,6 +32,10 @@ class Strategy:
     sharing: float = 0.05
     power: float = 1.0
     again: float = 1.0
+    settling: float = 0.2
+    margin: float = 0.0
+
+S = [Strategy()]
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,7 @@ class Pool:
         """Each is about another word, the best first. None repeats what `done` asked or taught."""
         corpus, probabilities = self.clues.corpus, model.from_clues(self.clues)
         questions = []
-        for token in best_tokens(self.clues, probabilities, most, done, Strategy()):
+        for token in best_tokens(self.clues, probabilities, most, done, S[0]):
             sentence = int(corpus.offsets.searchsorted(token, "right")) - 1
             position = token - int(corpus.offsets[sentence])
             suggestion = model.tags.words[probabilities[token].argmax()]
@@ -68,7 +72,9 @@ def best_tokens(
     met.update(own[at].lower() for own, at in done.asked - set(done.answers))
     times = np.array([met[word] for word in spelled])
     members = _one_hot(words)
-    doubt = members.T @ (1 - sureness) ** strategy.power
+    second = np.partition(probabilities, -2, 1)[:, -2]
+    unsure = (second / sureness if strategy.margin else 1 - sureness) ** strategy.power
+    doubt = members.T @ unsure
     doubt = doubt / counts**strategy.damping * strategy.repeat ** np.sqrt(times)
 
     # A word's first question is its most typical use. A later one is a use that is in doubt.
@@ -81,17 +87,15 @@ def best_tokens(
     is_open = np.isfinite(merit[tokens])
 
     classes = [own[tokens] for name, own in clues.categories.items() if name != "frequency"]
-    shared = sparse.hstack([*map(_one_hot, classes or [numbers[:0]])], format="csr")
-    share = strategy.sharing / max(1, len(classes))
+    share = 1 / max(1, len(classes))
     chosen = []
     for _ in range(min(most, int(is_open.sum()))):
-        gain = doubt + share * (shared @ (shared.T @ doubt)) * (1 - sureness[tokens])
+        classmates_doubt = share * sum(np.bincount(own, doubt)[own] for own in classes)
+        gain = doubt + strategy.sharing * classmates_doubt * unsure[tokens]
         word = int(np.where(is_open, gain, -1).argmax())
         chosen.append(int(tokens[word]))
         is_open[word], doubt[word] = False, 0
-        doubt *= 1 - min(1, 4 * strategy.sharing) / len(classes) * (
-            shared @ shared[[word]].toarray()[0]
-        )
+        doubt *= 1 - strategy.settling * share * sum(own == own[word] for own in classes)
     return chosen
 
 

@@ -16,7 +16,7 @@ def example(seed, length):
     features = random.integers(-1, 4, (length, 2)).astype(np.int32)
     values, prior, *weights = (
         random.normal(size=shape).astype(np.float32)
-        for shape in [(length, 2), (length, TAGS), (4, TAGS), (2, TAGS), (TAGS, TAGS)]
+        for shape in [(length, 2), (length, TAGS), (4, TAGS), (TAGS, 2), (TAGS, TAGS)]
     )
     allowed = (random.random((length, TAGS)) < 0.5) | np.eye(TAGS, dtype=bool)[
         features[:, 0] % TAGS
@@ -27,7 +27,7 @@ def example(seed, length):
 def paths(inputs, weights, allowed):
     """Each allowed sequence of tags, with its weight."""
     padded = np.vstack([weights.features, np.zeros(TAGS)])
-    scores = inputs.prior + padded[inputs.features].sum(1) + inputs.values @ weights.values
+    scores = inputs.prior + padded[inputs.features].sum(1) + inputs.values @ weights.values.T
     tokens = np.arange(len(scores))
     return {
         path: np.exp(
