@@ -9,12 +9,12 @@ ones. A stopped run goes on.
 
 import json
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 
 import click
 import numpy as np
 import torch
+from joblib import Parallel, delayed
 from safetensors.numpy import load_file, save_file
 
 from mitags.cli.base import Command
@@ -55,31 +55,36 @@ def examples(language: Language, out: Path) -> list[Example]:
 
 
 def network(
-    languages: Sequence[Language], made: dict[str, list[Example]], how: Fitting, seed: int
-) -> Arrays:
-    families = [language.about.get("family", language.code) for language in languages]
-    return dict(fit([made[language.code] for language in languages], families, how, seed).weights)
+    made: Sequence[list[Example]], families: Sequence[str], how: Fitting, seed: int, stem: Path
+) -> Network:
+    torch.set_num_threads(1)  # the network is too small to gain from more
+    path = stem.with_name(f"{stem.name}-{how.steps}-{seed}")
+    return Network(kept(path, lambda: dict(fit(made, families, how, seed).weights)))
 
 
 @click.command(cls=Command, help=__doc__)
 @click.argument("world", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--networks", default=3, show_default=True, help="Their guesses are averaged.")
+@click.option("--networks", default=4, show_default=True, help="Their guesses are averaged.")
 @click.option("--steps", default=Fitting.steps, show_default=True, help="For each network.")
 @click.option("--folds", is_flag=True, help="Also fit a model without each fold.")
+@click.option("--threads", default=-1, help="Jobs at a time.  [default: one for each core]")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), required=True)
-def main(world: Path, networks: int, steps: int, folds: bool, out: Path) -> None:
-    torch.set_num_threads(1)  # the network is too small to gain from more
+def main(world: Path, networks: int, steps: int, folds: bool, threads: int, out: Path) -> None:
     languages = read_languages(world)
     models = {"all": languages}
     for fold in sorted({own.fold for own in languages if folds and own.fold is not None}):
         if not (out / f"without-{fold}.json").exists():
             raise MitagsError("--folds needs weights by fold. Run scripts/tune_search.py first.")
         models[f"without-{fold}"] = read_languages(world, without_fold=fold)
-    made = {language.code: examples(language, out) for language in languages}
+    side_by_side = Parallel(threads, max_nbytes=None)
+    made = side_by_side(delayed(examples)(language, out) for language in languages)
     for name, own in models.items():
-        make = partial(network, own, made, Fitting(steps))
-        paths = [out / "networks" / f"{name}-{steps}-{seed}" for seed in range(networks)]
-        fitted = [Network(kept(path, partial(make, seed))) for seed, path in enumerate(paths)]
+        texts = [made[languages.index(language)] for language in own]
+        families = [language.about.get("family", language.code) for language in own]
+        fitted = side_by_side(
+            delayed(network)(texts, families, Fitting(steps), seed, out / "networks" / name)
+            for seed in range(networks)
+        )
         TransferModel(fitted, search_weights(out, name)).save(out / f"{name}.safetensors")
 
 

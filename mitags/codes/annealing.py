@@ -32,22 +32,22 @@ _REVIVAL = 30.0  # in nats: enough to win any word
 class Constants:
     """The same for every objective. `scripts/tune_annealing.py` fits them."""
 
-    hottest: float = 3.0
-    coldest: float = 0.8
-    step: float = 0.5  # the share of the way to its target that q goes in an epoch
-    noise: float = 0.8  # the scale of the Gumbel noise that tells twin codes apart
-    damping: float = 0.1  # a word's gradient is divided by its count to this power
-    sharpness: float = 0.7  # of the context encoder, whose neighbours overlap in what they tell
-    largest_gradient: float = 3.0  # of a token, in root mean squares
+    hottest: float = 3.05
+    coldest: float = 0.79
+    step: float = 0.62  # the share of the way to its target that q goes in an epoch
+    noise: float = 0.31  # the scale of the Gumbel noise that tells twin codes apart
+    damping: float = 0.057  # a word's gradient is divided by its count to this power
+    sharpness: float = 0.79  # of the context encoder, whose neighbours overlap in what they tell
+    largest_gradient: float = 3.7  # of a token, in root mean squares
     # The gradient is taken this share of the way to the mean code, where no logarithm is steep.
-    inward: float = 0.01
+    inward: float = 0.017
     # Factors on the search's weights.
-    near_codes: float = 1.0
-    far_codes: float = 1.0
-    words: float = 1.0
-    over_tokens: float = 1.0
-    uneven_sizes: float = 0.3
-    concentration: float = 1.0
+    near_codes: float = 1.43
+    far_codes: float = 1.3
+    words: float = 1.43
+    over_tokens: float = 0.85
+    uneven_sizes: float = 0.135
+    concentration: float = 0.89
 
     def applied_to(self, recipe: Recipe) -> Recipe:
         def scaled(weights: dict[Key, float], factor: float) -> dict[Key, float]:

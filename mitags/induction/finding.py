@@ -8,7 +8,7 @@ import numpy as np
 
 from mitags import progress, tasks
 from mitags.codes.choices import SEARCHABLE
-from mitags.induction.stages import Find
+from mitags.induction.stages import USUAL_CLASSES, Find
 from mitags.induction.text import Prepared
 
 if TYPE_CHECKING:
@@ -34,6 +34,8 @@ def _search(text: Prepared, how: Find) -> Found:
     from mitags.search.search import Search
 
     recipe = text.recipe(how.objective.hard_forms, how.window)
+    if how.classes > USUAL_CLASSES:
+        recipe = recipe.for_fine_tags(len(text.corpus.ids))
     search = Search(text.corpus, text.traits, recipe, how.threads)
     return Found(list(tasks.spread(partial(_one_search, search, how), range(how.restarts))))
 

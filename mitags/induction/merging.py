@@ -9,14 +9,14 @@ from scipy.spatial.distance import cdist
 
 from mitags.corpus.corpus import Corpus
 from mitags.corpus.counting import neighbour_counts
-from mitags.induction.stages import Merge
+from mitags.induction.stages import LEAST_FINE_K, Merge
 from mitags.induction.text import Prepared
 from mitags.models.lexicon import certain
 from mitags.search.combining import ward
 
-CLASS_POWER = 0.9  # a class weighs its tokens to this power
+CLASS_POWER, FINE_CLASS_POWER = 0.9, 0.6  # a class weighs its tokens to this power
 # What still tells classes apart within a part of speech, when k has room for that.
-NEIGHBOURS_WEIGHT, VECTORS_WEIGHT = 0.3, 0.2
+NEIGHBOURS_WEIGHT, FINE_NEIGHBOURS_WEIGHT, VECTORS_WEIGHT = 0.3, 1.0, 0.2
 
 
 @dataclass(frozen=True)
@@ -57,11 +57,13 @@ def _by_guesses(corpus: Corpus, classes: np.ndarray, evidence: Evidence, k: int)
     """Join the classes that the transfer model takes for the same part of speech."""
     members, sizes = certain(classes, classes.max() + 1).T, np.bincount(classes, corpus.counts)
     tags = members @ (evidence.tags * corpus.counts[:, None]) / sizes[:, None]
-    parts = [np.sqrt(tags), NEIGHBOURS_WEIGHT**0.5 * _neighbours(corpus, classes)]
+    is_fine = k >= LEAST_FINE_K
+    neighbours_weight = FINE_NEIGHBOURS_WEIGHT if is_fine else NEIGHBOURS_WEIGHT
+    parts = [np.sqrt(tags), neighbours_weight**0.5 * _neighbours(corpus, classes)]
     if evidence.vectors is not None:
         parts.append(VECTORS_WEIGHT**0.5 * _unit_rows(members @ evidence.vectors))
-    points = np.hstack(parts)
-    return ward(cdist(points, points, "sqeuclidean"), sizes**CLASS_POWER, k)[classes]
+    points, weights = np.hstack(parts), sizes ** (FINE_CLASS_POWER if is_fine else CLASS_POWER)
+    return ward(cdist(points, points, "sqeuclidean"), weights, k)[classes]
 
 
 def _neighbours(corpus: Corpus, classes: np.ndarray) -> np.ndarray:

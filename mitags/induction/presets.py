@@ -20,7 +20,7 @@ class Preset:
 _DEFAULT = Preset(
     start="search",
     encoders="linear",
-    epochs={"search": 2, "anneal": 24, "random": 10},
+    epochs={"search": 1, "anneal": 24, "random": 10},
     batch_size=2048,
     learning_rate=0.05,
     fold_case=True,

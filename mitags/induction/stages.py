@@ -14,6 +14,10 @@ AUTO = "auto"
 # For `k='auto'`. Fewer codes are stable only because they say little, and more only mirror the
 # fine classes.
 CANDIDATE_KS = range(8, 25)
+USUAL_CLASSES, MOST_CLASSES, CLASSES_A_CODE = 52, 100, 1.8
+# From here on the codes are a fine tag set, like the Penn Treebank's: it has tags for inflections
+# and for single words, which the parts of speech do not tell apart.
+LEAST_FINE_K = 30
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,8 @@ class Refine:
 
 def fine_size(k: int, merge: str, types: int) -> int:
     """How many classes to find, if they are to be merged into k."""
-    return k if merge == "none" else min(types, max(k, min(max(52, round(1.8 * k)), 100)))
+    wanted = min(max(USUAL_CLASSES, round(CLASSES_A_CODE * k)), MOST_CLASSES)
+    return k if merge == "none" else min(types, max(k, wanted))
 
 
 def stages_of(tagger: "Tagger") -> dict[str, str]:

@@ -6,12 +6,13 @@ from itertools import combinations
 import numpy as np
 from scipy import sparse
 
-from mitags.induction.stages import CANDIDATE_KS
+from mitags.induction.stages import CANDIDATE_KS, LEAST_FINE_K
 from mitags.metrics.tagging import table_scores
 from mitags.search.combining import ballots, k_means
 
 WORD_POWER = 0.5  # a word weighs its count to this power
 LEAST_ROOT = 0.02  # of a guess's probability, that is kept
+FINE_DOUBT = 0.5  # in a fine tag set, even a sure guess leaves the code open
 AGREEMENT_SLACK = 2.0  # points
 _MOST_COMPARED = 12
 
@@ -35,6 +36,8 @@ def vote_with_guesses(
     leave over go to the kinds of word that the transfer model cannot place.
     """
     roots, doubt = np.sqrt(tags), np.sqrt(1 - (tags**2).sum(1).clip(max=1))
+    if partitions[0].max() + 1 >= LEAST_FINE_K:
+        doubt, counts = np.hypot(doubt, FINE_DOUBT), counts**WORD_POWER
     parts = sparse.csr_array(roots * (roots > LEAST_ROOT)), ballots(fine) * doubt[:, None]
     return k_means(sparse.hstack(parts, "csr", np.float32), counts, partitions)
 

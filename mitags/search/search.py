@@ -19,14 +19,15 @@ class Search:
     def __init__(
         self, corpus: Corpus, traits: Traits, recipe: Recipe, threads: int | None = None
     ) -> None:
-        self._partition = Partition(all_terms(corpus, traits, recipe), np.argsort(corpus.ranks))
+        self._order, self._lone_share = np.argsort(corpus.ranks), recipe.lone_share
+        self._partition = Partition(all_terms(corpus, traits, recipe), self._order)
         self._temperatures = np.geomspace(recipe.hottest, recipe.coldest, recipe.sweeps)
         self._types, self._threads = len(corpus.vocabulary), threads
 
     def find(self, classes: int, rng: np.random.Generator, title: str = "Searching") -> np.ndarray:
         """Each word's class, from a random start. Every class is used."""
         with compiled_threads(self._threads):
-            self._partition.assign(rng.permutation(self._types) % classes)
+            self._partition.assign(self._start(classes, rng))
             for temperature in progress.track(self._temperatures, title):
                 self._partition.noisy_sweep(temperature, rng)
         return self.settle(self._partition.codes, MOST_SETTLING_SWEEPS)
@@ -39,3 +40,9 @@ class Search:
                 if self._partition.sweep() <= SETTLED_SHARE * self._types:
                     break
         return self._partition.codes
+
+    def _start(self, classes: int, rng: np.random.Generator) -> np.ndarray:
+        lone, start = int(self._lone_share * classes), np.empty(self._types, np.int64)
+        start[self._order[:lone]] = np.arange(lone)
+        start[self._order[lone:]] = lone + rng.permutation(self._types - lone) % (classes - lone)
+        return start

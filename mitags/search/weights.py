@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self, TypeAlias
 
 # By name. Each is the value for a text of `USUAL_TOKENS`, except that those under `tenfold.` are
@@ -13,6 +13,9 @@ USUAL_TOKENS = 30_000
 # The weights were fitted on texts of these sizes, and are not carried on beyond them.
 FITTED_TOKENS = 5_000, 200_000
 LEAST_SWEEPS, MOST_SWEEPS = 10, 40
+# For a fine tag set, and chosen on the WSJ sample. The factors hold from 100,000 tokens on, and
+# fade to 1 at 10,000, since a short text has too little evidence for them.
+FINE_CONTEXT_FACTOR, FINE_ENDING_FACTOR, FINE_LONE_SHARE = 1.7, 2.2, 0.75
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class Recipe:
     hottest: float
     coldest: float
     sweeps: int
+    lone_share: float = 0.0  # of the classes, that start with one common word each
 
     @classmethod
     def of(cls, weights: Weights, objectives: Collection[str], tokens: int, window: int) -> Self:
@@ -61,4 +65,19 @@ class Recipe:
             hottest=grown("hottest", "temperature"),
             coldest=grown("coldest", "temperature"),
             sweeps=min(max(round(MOST_SWEEPS / math.sqrt(size)), LEAST_SWEEPS), MOST_SWEEPS),
+        )
+
+    def for_fine_tags(self, tokens: int) -> Self:
+        """Neighbours and endings count for more, and the commonest words start by themselves."""
+        strength = min(max(math.log10(tokens / 10_000), 0), 1)
+        context, ending = FINE_CONTEXT_FACTOR**strength, FINE_ENDING_FACTOR**strength
+        return replace(
+            self,
+            codes={distance: context * own for distance, own in self.codes.items()},
+            words={distance: context * own for distance, own in self.words.items()},
+            over_types={
+                trait: ending * own if trait.endswith("ending") else own
+                for trait, own in self.over_types.items()
+            },
+            lone_share=FINE_LONE_SHARE,
         )

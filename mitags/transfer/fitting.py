@@ -26,9 +26,12 @@ class Fitting:
     weight_decay: float = 0.05
     dropout: float = 0.1
     # There are few languages to learn from, so their statistics are blurred: each value by itself,
-    # and each feature of a text as a whole.
+    # and each feature of a text as a whole, which may be shifted, scaled or left out.
     noise: float = 0.2
     shift: float = 0.15
+    scale: float = 0.2
+    feature_dropout: float = 0.2
+    relation_dropout: float = 0.15
     class_loss: float = 0.3  # beside the words'
 
 
@@ -115,13 +118,22 @@ class _Blur:
         self._pool, self._how, self._rng = torch.randn(2**22), how, rng
 
     def __call__(self, inputs: Sequence[Tensor]) -> Sequence[Tensor]:
-        classes, pairs, words, _ = inputs
-        for values in classes, pairs, words:
-            values.add_(self._noise(values), alpha=self._how.noise)
+        (classes, pairs, words, profiles), how = inputs, self._how
         for values in classes, words:
-            values.add_(self._noise(values[:, :1]), alpha=self._how.shift)
+            first = values[:, :1]
+            values.mul_(_kept(first, how.feature_dropout) * (how.scale * self._noise(first)).exp())
+        pairs.mul_(_kept(pairs[:, :1, :1], how.relation_dropout))
+        profiles[:, :, 1:].mul_(_kept(profiles[:, :1, 1:, :1], how.relation_dropout))
+        for values in classes, pairs, words:
+            values.add_(self._noise(values), alpha=how.noise)
+        for values in classes, words:
+            values.add_(self._noise(values[:, :1]), alpha=how.shift)
         return inputs
 
     def _noise(self, like: Tensor) -> Tensor:
         start = int(self._rng.integers(len(self._pool) - like.numel()))
         return self._pool[start : start + like.numel()].view(like.shape)
+
+
+def _kept(like: Tensor, dropout: float) -> Tensor:
+    return functional.dropout(torch.ones_like(like), dropout)
