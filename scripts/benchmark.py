@@ -94,6 +94,14 @@ class Bench:
             timed(*TEXTS, "plain", words, *files)
         return words
 
+    def part(self, name: str, most_words: int) -> Path:
+        """The first sentences of a corpus, without their tags."""
+        lines, words = self.corpus(name).read_text().splitlines(keepends=True), 0
+        (text := self.work / f"{name}-{most_words}.txt").write_text(
+            "".join(line for line in lines if (words := words + len(line.split())) <= most_words)
+        )
+        return text
+
     def generated(self, words: int, types: int) -> Path:
         if not (text := self.work / f"zipfian-{words}-{types}.txt").exists():
             timed(*TEXTS, "zipfian", text, words, types)
@@ -192,6 +200,18 @@ def default(bench: Bench) -> None:
     at_least("times as fast", ten / bench.train(text, "induce").seconds, 100)
 
 
+def small(bench: Bench) -> None:
+    """The default settings on 30,000 words of sv"""
+    at_most("seconds", bench.train(bench.part("sv", 30_000), "induce").seconds, 10)
+
+
+def anneal(bench: Bench) -> None:
+    """Annealing de, with the default restarts"""
+    ours = bench.train(bench.corpus("de"), "induce", "--start=anneal")
+    at_most("seconds", ours.seconds, {"cpu": 60, "cuda": 5}[bench.device])
+    at_most("GB", ours.peak_bytes / 1e9, 2)
+
+
 def start(bench: Bench) -> None:
     """Start-up"""
     at_most("seconds", bench.fastest("--help", lambda: timed(*MITAGS, "--help")).seconds, 0.3)
@@ -211,11 +231,8 @@ def tag(bench: Bench) -> None:
 
 def teach(bench: Bench) -> None:
     """A round of teach and ask on 50,000 words of sv, and tagging with the result"""
-    text, sheet, tagger = (bench.work / name for name in ("part.words", "questions.tsv", "tagger"))
-    lines, words = bench.corpus("sv").read_text().splitlines(keepends=True), 0
-    text.write_text(
-        "".join(line for line in lines if (words := words + len(line.split())) <= 50_000)
-    )
+    text, whole = bench.part("sv", 50_000), bench.corpus("sv").read_text()
+    sheet, tagger, words = bench.work / "questions.tsv", bench.work / "tagger", len(whole.split())
     timed(*MITAGS, "induce", text, "--force", f"--out={bench.run}")
     timed(*MITAGS, "ask", bench.run, text, "--n=300", "--force", f"--out={sheet}")
     # The suggestions stand in for the answers.
@@ -226,7 +243,7 @@ def teach(bench: Bench) -> None:
     asking = partial(timed, *MITAGS, "ask", tagger, text)
     seconds = bench.fastest("teach", teaching).seconds + bench.fastest("ask", asking).seconds
     at_most("seconds", seconds, 5)
-    (long := bench.work / "long.words").write_text("".join(lines) * 10)
+    (long := bench.work / "long.words").write_text(whole * 10)
     command = *MITAGS, "tag", tagger, long, "--force", f"--out={bench.work / 'tags.txt'}"
     seconds = bench.fastest("tag, all of sv ten times", partial(timed, *command)).seconds
     at_least("thousand words a second, with loading", 10 * words / seconds / 1000, 200)
@@ -284,8 +301,9 @@ def _large(bench: Bench, *command: str) -> None:
 
 
 _BESIDE_PEERS = brown, search_brown, search_de, paper, default
-_ALONE = start, tag, teach, tenfold, tenfold_others, parse, large_search, large_default
-ROWS = {row.__name__.replace("_", "-"): row for row in (*_BESIDE_PEERS, *_ALONE)}
+_ALONE = small, anneal, start, tag, teach, parse
+_LONG = tenfold, tenfold_others, large_search, large_default
+ROWS = {row.__name__.replace("_", "-"): row for row in (*_BESIDE_PEERS, *_ALONE, *_LONG)}
 
 existing = click.Path(exists=True, resolve_path=True, path_type=Path)
 
