@@ -19,20 +19,20 @@ _FULL_TOKENS = 15_000  # a language with fewer is drawn less often
 
 @dataclass(frozen=True)
 class Fitting:
-    steps: int = 2500
+    steps: int = 2000
     texts: int = 6  # in a step
     words: int = 128  # of each of them
-    learning_rate: float = 0.004
-    weight_decay: float = 0.05
+    learning_rate: float = 0.006
+    weight_decay: float = 0.4
     dropout: float = 0.1
     # There are few languages to learn from, so their statistics are blurred: each value by itself,
     # and each feature of a text as a whole, which may be shifted, scaled or left out.
     noise: float = 0.2
     shift: float = 0.15
     scale: float = 0.2
-    feature_dropout: float = 0.2
-    relation_dropout: float = 0.15
-    class_loss: float = 0.3  # beside the words'
+    feature_dropout: float = 0.25
+    relation_dropout: float = 0.2
+    class_loss: float = 0.15  # beside the words'
 
 
 def torch_operations(dropout: float) -> Operations:
