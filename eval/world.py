@@ -4,9 +4,11 @@ WORLD is a folder of tagged corpora with an index.tsv, and MODELS holds what
 `scripts/fit_transfer.py --folds` wrote. k is each text's number of gold tags.
 
 With --words, the languages that are long enough are cut to each size. Several make a plot.
-Repeating the command with its --out does only the runs that are missing.
+Repeating the command with its --out does only the runs that are missing. OUT/taggers keeps the first
+method's first run on each whole language, for teaching.py.
 """
 
+import shutil
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -47,6 +49,7 @@ class Run:
     language: Language
     seed: int
     transfer: Path
+    kept_at: Path | None
 
 
 def measure(run: Run, version: str) -> dict[str, float]:
@@ -56,6 +59,9 @@ def measure(run: Run, version: str) -> dict[str, float]:
         corpus = corpus[: int(np.searchsorted(corpus.offsets, run.words))]
     model = Method.parse(run.method).build(seed=run.seed, threads=1, transfer=str(run.transfer))
     scores = mitags.evaluate(model.fit(corpus), corpus)
+    if run.kept_at:
+        shutil.rmtree(run.kept_at, ignore_errors=True)
+        model.save(run.kept_at)
     named = mitags.evaluate(model, corpus, labels="auto", details=True)
     return {key: scores.get(key, np.nan) for key in SCORES} | {"accuracy": named["accuracy"]}
 
@@ -142,7 +148,12 @@ def main(
         languages = [own for own in languages if len(own.read().ids) >= max(words)]
     cached: Callable[..., Any] = joblib.Memory(out / "runs", verbose=0).cache(measure)
     axes = methods, words or [None], languages, range(seeds)
-    runs = [Run(*own, models / f"without-{own[2].fold}.safetensors") for own in product(*axes)]
+    runs = []
+    for method, size, language, seed in product(*axes):
+        transfer = models / f"without-{language.fold}.safetensors"
+        kept_at = out / "taggers" / language.code
+        is_kept = (method, size, seed) == (methods[0], None, 0)
+        runs.append(Run(method, size, language, seed, transfer, kept_at if is_kept else None))
     versions = {path: TransferModel.load(path).version for path in {run.transfer for run in runs}}
     results = joblib.Parallel(threads)(
         joblib.delayed(cached)(run, versions[run.transfer]) for run in runs

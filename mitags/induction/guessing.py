@@ -9,6 +9,7 @@ from scipy import sparse
 from mitags import progress
 from mitags.codes.choices import SEARCHABLE
 from mitags.corpus.corpus import Corpus
+from mitags.induction.smoothing import smoothed
 from mitags.induction.stages import fine_size
 from mitags.induction.text import Preparation, Prepared
 from mitags.models.context import ContextScores
@@ -33,7 +34,7 @@ def own_partitions(text: Prepared, seed: int, threads: int | None) -> list[np.nd
 def guess_words(text: Prepared, partitions: Sequence[np.ndarray]) -> np.ndarray:
     """[word, UPOS tag] probabilities."""
     progress.say("Guessing the parts of speech.")
-    return text.transfer.guess(text.corpus, partitions)
+    return smoothed(text.corpus, text.traits, text.transfer.guess(text.corpus, partitions))
 
 
 def name(text: Prepared, partitions: Sequence[np.ndarray], tags: np.ndarray) -> Guesses:

@@ -14,6 +14,7 @@ from mitags import Inducer, evaluate
 from mitags.corpus.corpus import Corpus, as_corpus
 from mitags.induction.merging import Evidence, merge
 from mitags.induction.prior import SpellingPrior
+from mitags.induction.smoothing import SHARED_TRAITS, TRAIT_WEIGHT, smoothed
 from mitags.induction.stages import MERGES, STARTS, Merge, stages_of
 from mitags.induction.text import Preparation, Prepared
 from mitags.models.context import NEAREST_WEIGHT, ContextScores
@@ -53,6 +54,25 @@ def test_the_learned_merge_follows_the_guesses(small):
     for groups in fine % 3, fine // 4:
         (merged,) = merge(text, [fine], Evidence(np.eye(17)[groups]), Merge("learned", 3))
         assert adjusted_rand_score(merged, groups) == 1
+
+
+def test_a_doubtful_guess_follows_the_words_with_its_ending():
+    corpus, alone = as_corpus([[word] for word in "abcdef"]), np.arange(6)
+    tags = np.array([[1, 0], [1, 0], [0.5, 0.5], [0, 1], [0, 1], [0.5, 0.5]], np.float32)
+    traits = {"ending": alone // 3, "stem": alone, "lower case": alone}
+    # Two mates and the mean word make the odds 2.5 to 0.5. All contexts are the same.
+    odds = 5**TRAIT_WEIGHT
+    expected = [1, 1, odds / (odds + 1), 0, 0, 1 / (odds + 1)]
+    assert smoothed(corpus, traits, tags)[:, 0] == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_doubtful_guess_follows_the_words_in_its_place():
+    text = [["the", "dog"], ["to", "go"]] * 50 + [["the", "dax"], ["to", "blick"]]
+    corpus = as_corpus(text)
+    tags = np.vstack([np.eye(4), [[0, 0.5, 0, 0.5]] * 2]).astype(np.float32)
+    traits = dict.fromkeys(SHARED_TRAITS, np.arange(6))
+    dax, blick = smoothed(corpus, traits, tags)[4:]
+    assert dax[1] > 0.6 and blick[3] > 0.6
 
 
 def test_without_an_objective_the_merge_by_information_is_browns(small):
