@@ -8,7 +8,6 @@ Repeating the command with its --out does only the runs that are missing. OUT/ta
 method's first run on each whole language, for teaching.py.
 """
 
-import shutil
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -60,8 +59,7 @@ def measure(run: Run, version: str) -> dict[str, float]:
     model = Method.parse(run.method).build(seed=run.seed, threads=1, transfer=str(run.transfer))
     scores = mitags.evaluate(model.fit(corpus), corpus)
     if run.kept_at:
-        shutil.rmtree(run.kept_at, ignore_errors=True)
-        model.save(run.kept_at)
+        model.save(run.kept_at, force=True)
     named = mitags.evaluate(model, corpus, labels="auto", details=True)
     return {key: scores.get(key, np.nan) for key in SCORES} | {"accuracy": named["accuracy"]}
 
