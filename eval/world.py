@@ -57,7 +57,7 @@ def measure(run: Run, version: str) -> dict[str, float]:
     if run.words:
         corpus = corpus[: int(np.searchsorted(corpus.offsets, run.words))]
     model = Method.parse(run.method).build(seed=run.seed, threads=1, transfer=str(run.transfer))
-    scores = mitags.evaluate(model.fit(corpus), corpus)
+    scores = mitags.evaluate(model.fit(corpus), corpus, details=True)
     if run.kept_at:
         model.save(run.kept_at, force=True)
     named = mitags.evaluate(model, corpus, labels="auto", details=True)

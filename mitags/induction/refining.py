@@ -17,7 +17,7 @@ MOST_TOKENS = 500_000  # that are read
 PRIOR_TOKENS = 2.0  # what a word's code before this stage counts for
 OPENNESS = 0.2  # the share of a word's mixture that is at first spread over all codes
 # A further code must account for this share of a word's tokens, and this many more.
-SECOND_USE_SHARE, SECOND_USE_TOKENS = 0.18, 3
+SECOND_USE_SHARE, SECOND_USE_TOKENS = 0.25, 10
 _STEPS_A_ROUND = 2
 _CHUNK_TOKENS = 2**14
 
