@@ -1,20 +1,23 @@
 """Exact accuracy of `teach` from a few labels, beside a plain CRF and `label`.
 
 WORLD is a folder of tagged corpora with an index.tsv. RUNS holds a run of `induce` on all the words
-of each, named by its code, and made with the transfer model of the other folds.
+of each, made with the transfer model of the other folds: it is the OUT/taggers of world.py.
+SETTINGS is the OUT of tune_teaching.py, so no language is taught with settings tuned on its fold.
 
 A draw shuffles the sentences. Tagged words come from the first, and the last 300 are scored, or the
 last third if that is fewer. `ask` gets the first three quarters, and is scored on the rest.
 """
 
+import json
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import click
+import joblib
 import numpy as np
 import pycrfsuite
 
@@ -66,14 +69,17 @@ class Draw:
     background: Background
     corpus: Corpus
     seed: int
+    settings: Settings
 
     @classmethod
-    def all_of(cls, language: Language, runs: Path, draws: int) -> Iterator[Self]:
+    def all_of(
+        cls, language: Language, runs: Path, draws: int, settings: Settings
+    ) -> Iterator[Self]:
         run, corpus = mitags.load(runs / language.code), language.read()
         background = Background(run, run.guesses_)
         for seed in range(draws):
             shuffled = corpus[np.random.default_rng(seed).permutation(len(corpus))]
-            yield cls(background, shuffled, seed)
+            yield cls(background, shuffled, seed, settings)
 
     def split(self) -> tuple[Corpus, Corpus]:
         scored = min(SCORED_SENTENCES, len(self.corpus) // 3)
@@ -87,7 +93,7 @@ class Draw:
         return Learner(self.background, lessons, self.corpus.unlabelled(), self.seed)
 
     def fit(self, lessons: Lessons) -> TaughtModel:
-        return self.learner(lessons).fit(Settings())
+        return self.learner(lessons).fit(self.settings)
 
     def rounds(self, asked: Corpus) -> Iterator[TaughtModel]:
         """The tagger after each round, when the gold tags answer."""
@@ -182,6 +188,14 @@ def measure_questions(draw: Draw, note: str) -> Iterator[tuple[str, str, float]]
             yield f"{done * ROUND} answers to ask{note}", "teach", taught_accuracy(model, test)
 
 
+def measure_language(language: Language, runs: Path, tuned: Path, draws: int) -> list[list[Any]]:
+    settings = Settings(**json.loads((tuned / f"without-{language.fold}.json").read_bytes()))
+    every = list(Draw.all_of(language, runs, draws, settings))
+    cells = [cell for draw in every for cell in measure(draw)]
+    cells += measure_questions(replace(every[0], corpus=language.read()), ", unshuffled")
+    return [[language.code, language.fold, *cell] for cell in cells]
+
+
 @click.group(help=__doc__)
 def main() -> None:
     pass
@@ -190,20 +204,17 @@ def main() -> None:
 @main.command(cls=Command)
 @click.argument("world", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("runs", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("settings", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--draws", default=3, show_default=True)
-@click.option("--fold", "folds", type=int, multiple=True, help="Only these folds' languages.")
-@click.option("--out", type=click.Path(path_type=Path), help="A folder for every figure.")
-def world(world: Path, runs: Path, draws: int, folds: tuple[int, ...], out: Path | None) -> None:
+@click.option("--threads", default=-1, help="Languages at a time.  [default: one for each core]")
+@click.option("--out", type=click.Path(path_type=Path), required=True)
+def world(world: Path, runs: Path, settings: Path, draws: int, threads: int, out: Path) -> None:
     """The table of means over languages."""
-    results = []
-    for language in read_languages(world):
-        if folds and language.fold not in folds:
-            continue
-        for draw in Draw.all_of(language, runs, draws):
-            results += [[language.code, language.fold, *cell] for cell in measure(draw)]
-        in_order = measure_questions(Draw(draw.background, language.read(), 0), ", unshuffled")
-        results += [[language.code, language.fold, *cell] for cell in in_order]
-        click.echo(language.code, err=True)
+    by_language = joblib.Parallel(threads)(
+        joblib.delayed(measure_language)(language, runs, settings, draws)
+        for language in read_languages(world)
+    )
+    results = [row for rows in by_language for row in rows]
     cells: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for *_, row, column, value in results:
         cells[row][column].append(value)
@@ -214,8 +225,7 @@ def world(world: Path, runs: Path, draws: int, folds: tuple[int, ...], out: Path
     every = Table(["language", "fold", "from", "tagger", "accuracy"], results)
     table = Table(["From", *COLUMNS], rows, digits=1, runs=every)
     click.echo(table.markdown())
-    if out:
-        table.write(out)
+    table.write(out)
 
 
 @main.command(cls=Command)

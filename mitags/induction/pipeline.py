@@ -103,7 +103,7 @@ def combine(
         k, agreement = choose_k(merged, counts)
         details |= {"chosen_k": k, "agreement_by_k": agreement}
     if how.by == "learned" and any(own.max() >= k for own in partitions):
-        codes = vote_with_guesses(merged(k), counts, partitions, evidence.tags)
+        codes = vote_with_guesses(text, merged(k), partitions, evidence.tags)
     else:
         codes = vote(merged(k), counts)
     return Combined(codes, k, guessing.name(text, fine, evidence.tags), details)

@@ -7,14 +7,15 @@ import numpy as np
 from scipy import sparse
 
 from mitags.induction.stages import CANDIDATE_KS, LEAST_FINE_K
+from mitags.induction.text import Prepared
 from mitags.metrics.tagging import table_scores
 from mitags.search.combining import ballots, k_means
 
 WORD_POWER = 0.5  # a word weighs its count to this power
 GUESS_POWER = 1.4  # sharpens a guess, since the vote is for each word's likeliest tag
 LEAST_ROOT = 0.02  # of a guess's probability, that is kept
-# In a fine tag set even a sure guess leaves the code open, and rare words have tags of their own.
-FINE_DOUBT, FINE_WORD_POWER = 0.5, 0.7
+# In a fine tag set even a sure guess leaves the code open, and endings tell inflections apart.
+FINE_DOUBT, FINE_WORD_POWER, FINE_ENDING_WEIGHT = 0.5, 0.7, 0.3
 AGREEMENT_SLACK = 2.0  # points
 _MOST_COMPARED = 12
 
@@ -27,28 +28,21 @@ def vote(partitions: Sequence[np.ndarray], counts: np.ndarray) -> np.ndarray:
 
 
 def vote_with_guesses(
-    partitions: Sequence[np.ndarray],
-    counts: np.ndarray,
-    fine: Sequence[np.ndarray],
-    tags: np.ndarray,
+    text: Prepared, partitions: Sequence[np.ndarray], fine: Sequence[np.ndarray], tags: np.ndarray
 ) -> np.ndarray:
     """After the learned merge, each word's [word, tag] guess votes too.
 
     Its fine classes count for as much as the guess is in doubt. So the codes that the guessed tags
     leave over go to the kinds of word that the transfer model cannot place.
     """
+    tags = tags**GUESS_POWER / (tags**GUESS_POWER).sum(1, keepdims=True)
+    roots, doubt = np.sqrt(tags), np.sqrt(1 - (tags**2).sum(1).clip(max=1))
+    parts, weights = [sparse.csr_array(roots * (roots > LEAST_ROOT))], text.corpus.counts
     if partitions[0].max() + 1 >= LEAST_FINE_K:
-        doubt, weights = np.hypot(_doubt(tags), FINE_DOUBT), counts**FINE_WORD_POWER
-    else:
-        tags = tags**GUESS_POWER / (tags**GUESS_POWER).sum(1, keepdims=True)
-        doubt, weights = _doubt(tags), counts
-    roots = np.sqrt(tags)
-    parts = sparse.csr_array(roots * (roots > LEAST_ROOT)), ballots(fine) * doubt[:, None]
+        doubt, weights = np.hypot(doubt, FINE_DOUBT), weights**FINE_WORD_POWER
+        parts.append(FINE_ENDING_WEIGHT * ballots([text.traits["short ending"]]))
+    parts.append(ballots(fine) * doubt[:, None])
     return k_means(sparse.hstack(parts, "csr", np.float32), weights, partitions)
-
-
-def _doubt(tags: np.ndarray) -> np.ndarray:
-    return np.sqrt(1 - (tags**2).sum(1).clip(max=1))
 
 
 def choose_k(

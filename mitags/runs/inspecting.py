@@ -30,7 +30,9 @@ def describe_words(run: Path, words: Sequence[str]) -> Iterator[str]:
         for code, tokens, confidence in entries:
             seen = f"{tokens:,} times" if tokens else "unseen, so guessed"
             classmates = [other for other in codes[code]["words"] if other != word][:_CLASSMATES]
-            yield for_terminal(f"{word}: {_title(codes[code])}, confidence {confidence:.0%}, {seen}")
+            yield for_terminal(
+                f"{word}: {_title(codes[code])}, confidence {confidence:.0%}, {seen}"
+            )
             yield for_terminal(f"  classmates: {' '.join(classmates)}")
 
 

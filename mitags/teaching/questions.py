@@ -17,25 +17,10 @@ from mitags.teaching.sheet import Question
 
 _MOST_TOKENS = 200_000
 _CERTAIN = 1 - 1e-6
-
-
-@dataclass(frozen=True)
-class Strategy:
-    """Args:
-    damping: A word's summed doubt is divided by its count to this power.
-    repeat: It is multiplied by this for each time that the word was asked or taught.
-    sharing: How far an answer is taken to settle the other words of its classes.
-    """
-
-    damping: float = 0.35
-    repeat: float = 0.3
-    sharing: float = 0.05
-    power: float = 1.0
-    again: float = 1.0
-    settling: float = 0.2
-    margin: float = 0.0
-
-S = [Strategy()]
+DAMPING = 0.35  # a word's summed doubt is divided by its count to this power
+REPEAT = 0.3  # and multiplied by this, once the word has been asked or taught
+SHARING = 0.05  # the share of its classmates' doubt that makes a word worth asking
+SETTLING = 0.2  # the share of their doubt that its question is taken to end
 
 
 @dataclass(frozen=True)
@@ -54,7 +39,7 @@ class Pool:
         """Each is about another word, the best first. None repeats what `done` asked or taught."""
         corpus, probabilities = self.clues.corpus, model.from_clues(self.clues)
         questions = []
-        for token in best_tokens(self.clues, probabilities, most, done, S[0]):
+        for token in best_tokens(self.clues, probabilities, most, done):
             sentence = int(corpus.offsets.searchsorted(token, "right")) - 1
             position = token - int(corpus.offsets[sentence])
             suggestion = model.tags.words[probabilities[token].argmax()]
@@ -62,25 +47,20 @@ class Pool:
         return questions
 
 
-def best_tokens(
-    clues: Clues, probabilities: np.ndarray, most: int, done: Lessons, strategy: Strategy
-) -> list[int]:
+def best_tokens(clues: Clues, probabilities: np.ndarray, most: int, done: Lessons) -> list[int]:
     corpus, sureness = clues.corpus, probabilities.max(1)
     numbers, spelled = number_values(map(str.lower, corpus.vocabulary))
     words, counts = numbers[corpus.ids], np.bincount(numbers, corpus.counts)
     met = Counter(word.lower() for word, _ in done.tagged_tokens())
     met.update(own[at].lower() for own, at in done.asked - set(done.answers))
     times = np.array([met[word] for word in spelled])
-    members = _one_hot(words)
-    second = np.partition(probabilities, -2, 1)[:, -2]
-    unsure = (second / sureness if strategy.margin else 1 - sureness) ** strategy.power
-    doubt = members.T @ unsure
-    doubt = doubt / counts**strategy.damping * strategy.repeat ** np.sqrt(times)
+    members, unsure = _one_hot(words), 1 - sureness
+    doubt = members.T @ unsure / counts**DAMPING * REPEAT ** np.sqrt(times)
 
     # A word's first question is its most typical use. A later one is a use that is in doubt.
     roots = np.sqrt(probabilities)
     typical = (roots * (members.T @ roots / counts[:, None])[words]).sum(1)
-    merit = typical + strategy.again * (1 - sureness) * (times > 0)[words]
+    merit = typical + unsure * (times > 0)[words]
     merit[_already_met(corpus, done) | (sureness >= _CERTAIN)] = -np.inf
     order = np.lexsort((merit, words))
     tokens = order[np.cumsum(counts.astype(int)) - 1]
@@ -91,11 +71,11 @@ def best_tokens(
     chosen = []
     for _ in range(min(most, int(is_open.sum()))):
         classmates_doubt = share * sum(np.bincount(own, doubt)[own] for own in classes)
-        gain = doubt + strategy.sharing * classmates_doubt * unsure[tokens]
+        gain = doubt + SHARING * classmates_doubt * unsure[tokens]
         word = int(np.where(is_open, gain, -1).argmax())
         chosen.append(int(tokens[word]))
         is_open[word], doubt[word] = False, 0
-        doubt *= 1 - strategy.settling * share * sum(own == own[word] for own in classes)
+        doubt *= 1 - SETTLING * share * sum(own == own[word] for own in classes)
     return chosen
 
 
