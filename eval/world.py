@@ -4,8 +4,8 @@ WORLD is a folder of tagged corpora with an index.tsv, and MODELS holds what
 `scripts/fit_transfer.py --folds` wrote. k is each text's number of gold tags.
 
 With --words, the languages that are long enough are cut to each size. Several make a plot.
-Repeating the command with its --out does only the runs that are missing. OUT/taggers keeps the first
-method's first run on each whole language, for teaching.py.
+Repeating the command with its --out does only the runs that are missing. OUT/taggers keeps the
+first method's first run on each whole language, for teaching.py.
 """
 
 from collections import Counter
