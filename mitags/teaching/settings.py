@@ -4,33 +4,33 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 _RATES = {
-    "lower": 0.15,
-    "lower ±1": 0.03,
-    "lower ±2": 0.01,
-    "ending 1": 0.02,
-    "ending 2": 0.04,
-    "ending 2 ±1": 0.01,
-    "ending 3": 0.04,
-    "ending 4": 0.04,
-    "beginning 1": 0.015,
-    "beginning 2": 0.03,
-    "beginning 3": 0.04,
-    "beginning 4": 0.05,
-    "beginning 6": 0.05,
-    "shape": 0.02,
-    "shape ±1": 0.005,
-    "frequency": 0.005,
-    "code": 0.02,
-    "code ±1": 0.01,
-    "code ±2": 0.003,
-    "class": 0.01,
-    "class ±1": 0.002,
-    "guess": 0.02,
-    "word's guess": 0.02,
-    "guess -1": 0.01,
-    "guess +1": 0.01,
+    "lower": 0.061,
+    "lower ±1": 0.013,
+    "lower ±2": 0.0082,
+    "ending 1": 0.015,
+    "ending 2": 0.11,
+    "ending 2 ±1": 0.0072,
+    "ending 3": 0.095,
+    "ending 4": 0.087,
+    "beginning 1": 0.032,
+    "beginning 2": 0.15,
+    "beginning 3": 0.073,
+    "beginning 4": 0.15,
+    "beginning 6": 0.06,
+    "shape": 0.032,
+    "shape ±1": 0.0081,
+    "frequency": 0.019,
+    "code": 0.033,
+    "code ±1": 0.015,
+    "code ±2": 0.0018,
+    "class": 0.052,
+    "class ±1": 0.0037,
+    "guess": 0.028,
+    "word's guess": 0.021,
+    "guess -1": 0.015,
+    "guess +1": 0.012,
     "vector": 0.2,
-    "transitions": 0.01,
+    "transitions": 0.021,
 }
 
 
@@ -51,11 +51,11 @@ class Settings:
 
     rates: Mapping[str, float] = field(default_factory=_RATES.copy)
     epochs: int = 10
-    dropout: float = 0.2
-    guess_weight: float = 0.7
-    guess_floor: float = 0.003
-    trust: float = 10.0
-    doubt: float = 0.5
+    dropout: float = 0.12
+    guess_weight: float = 1.3
+    guess_floor: float = 0.0026
+    trust: float = 8.8
+    doubt: float = 0.16
     name_weight: float = 3.0
-    entry_weight: float = 0.5
+    entry_weight: float = 2.1
     named_weight: float = 0.2
