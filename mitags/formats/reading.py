@@ -103,7 +103,7 @@ class Reader:
 
     def for_parts(self, files: Sequence[PathLike]) -> Self:
         """A reader that gives each of these ordinary files alone what it would get among them."""
-        sources, again = tee(map(partial(self._open, pauses=False), files))
+        sources, again = tee(map(partial(self._open, pauses=False, warns=False), files))
         tokenizer, _ = self._learned(sources)
         for first in islice(again, 1):
             format = first.parser.description if first.parser else "raw text"
@@ -183,19 +183,21 @@ class Reader:
         opened, text = _first_raw_text(sources)
         return learn(Tokenizer(**settings), text), chain(opened, sources)
 
-    def _open(self, path: PathLike, pauses: bool) -> Source:
+    def _open(self, path: PathLike, pauses: bool, warns: bool = True) -> Source:
         name, is_words = source_name(path), plain.is_words_file(path)
         stream = Stream(path, self.encoding, _OPTION, pauses and not is_words)
         head = detecting.head_of(stream.head(detecting.shows_its_format))
         if not (sample := detecting.sample_of(head)):
             if not self.allow_empty:
                 raise empty(path)
-            logger.warning("%s is empty.", name)
+            if warns:
+                logger.warning("%s is empty.", name)
         format = self._format(head, name, is_words)
         if format == "text" and not is_words:
             if self._tokenizes:
                 return Source(name, stream, head, None)
-            detecting.warn_if_raw(sample, name)
+            if warns:
+                detecting.warn_if_raw(sample, name)
         settings = self.gold_column, self.word_column, self.tag_column
         parser = parser_for(format, head, name, *settings)
         if is_words and (tags := plain.tags_file_beside(path)):

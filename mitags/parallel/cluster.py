@@ -21,6 +21,8 @@ from mitags.tasks import spread_by
 _CONNECT_SECONDS = 10
 # A task has one core. Ray tells OpenMP so, but not numba.
 _ONE_THREAD = {"NUMBA_NUM_THREADS": "1"}
+# Ray reads its token once in a process, so every private cluster must have the same.
+_TOKEN = secrets.token_hex()
 _joined: ContextVar[bool] = ContextVar("joined_ray", default=False)
 
 
@@ -87,7 +89,7 @@ def _private(cores: int | None) -> Iterator[None]:
         # On every system, this means loopback in place of the address that leads to the internet.
         # Ray reads it on import.
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
-        "RAY_AUTH_TOKEN": secrets.token_hex(),
+        "RAY_AUTH_TOKEN": _TOKEN,
         "PYTHONUSERBASE": site.getuserbase(),
     }
     # Even with reports off, Ray asks the clouds' metadata servers where it is running, unless a

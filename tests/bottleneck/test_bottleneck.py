@@ -168,7 +168,8 @@ def test_resuming_gives_the_uninterrupted_run(treebank, monkeypatch):
     assert "--resume" in refused(*command, "--out=run")
     assert "other settings" in refused(*command, "--out=run", "--resume", "--seed=1")
     assert "Resuming after epoch 2" in run(*command, "--out=run", "--resume").stderr
-    assert Path("run/model.json").read_text() == Path("whole/model.json").read_text()
+    for name in "model.safetensors", "parsed.conllu":
+        assert Path("run", name).read_bytes() == Path("whole", name).read_bytes()
     assert not Path("run.partial").exists()
     assert max(map(len, mitags.read_corpus("run/parsed.conllu"))) == 6
 

@@ -108,7 +108,7 @@ def test_a_slow_writer_gets_each_answer_and_may_stop_reading(command, sentence, 
         (MemoryError(), "Out of memory"),
     ],
 )
-@pytest.mark.parametrize("command", [["induce"], ["vib", "--vectors=builtin"]])
+@pytest.mark.parametrize("command", [["induce", "--start=random"], ["vib", "--vectors=builtin"]])
 def test_running_out_of_memory_names_a_flag(command, error, message, treebank, monkeypatch):
     def fail(*_):
         raise error

@@ -94,8 +94,9 @@ def test_pos_information_runs_from_nothing_to_everything(treebank, induced):
     assert has_plot()
 
 
-def test_probes_beat_the_commonest_value(induced, treebank):
-    run("analyze", "probe", induced, "--train", treebank, "--test", treebank, "--out=out")
+def test_probes_beat_the_commonest_value(treebank):
+    run("induce", treebank, "--k=40", "--epochs=0", "--no-report", "--out=run")
+    run("analyze", "probe", "run", "--train", treebank, "--test", treebank, "--out=out")
     floor, probed = table()
     assert list(floor) == ["run", "tense", "number", "transitivity", "stem"]
     assert all(float(probed[task]) > float(floor[task]) for task in ("number", "stem"))
@@ -146,7 +147,7 @@ def test_annealing_splits_tags_only_when_beta_is_low(treebank):
             ["zh_gsd", "--folder=.", "--out=out", "--rows=pos", "--trials=1", "--epochs=1"],
             "LAS",
         ),
-        ("naming", ["a=sv-*", "--sentences=20", "--draws=1"], "20 sentences"),
+        ("ablation", ["a=sv-*", "--seeds=1"], "restarts that vote"),
         ("many_to_one", ["sv-universal-dev.conll", "it-universal-dev.conll"], "100.00%"),
     ],
 )
@@ -155,7 +156,7 @@ def test_the_recipes_run(script, arguments, expected, treebank, small, write, mo
     for name in ("sv-universal-dev.conll", "it-universal-dev.conll", *splits):
         write(name, treebank.read_text())
     write("map", "".join(f"{tag} ANY\n" for tag in small.gold.names))
-    alone = ["--threads=1"] * (script not in ("naming", "many_to_one"))
+    alone = ["--threads=1"] * (script != "many_to_one")
     monkeypatch.syspath_prepend(ROOT / "eval")
     monkeypatch.setattr(sys, "argv", [script, *arguments, *alone])
     with pytest.raises(SystemExit) as stop:

@@ -207,7 +207,7 @@ def test_search_says_that_it_cuts_and_gives_the_place_back(visit, own_run):
 
 def test_words_and_tags_stay_text(visit, write):
     tokens = " ".join(f"{word}/{word.replace('/', '')}" for word in MARKUP)
-    run("baseline", "brown", write("<b>.txt", tokens), "--k=2", "--out=run")
+    run("baseline", "brown", write("<b>.txt", tokens), "--format=slash", "--k=2", "--out=run")
     tab = visit()
     assert set(tab.texts(".words bdi")) == set(MARKUP)
     tab.fill("#search", "1")

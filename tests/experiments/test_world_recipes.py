@@ -1,0 +1,53 @@
+"""The recipes behind the figures on many languages, on two toy ones."""
+
+import csv
+import runpy
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from support import ROOT
+
+from mitags.transfer.model import SHIPPED
+
+
+@pytest.fixture
+def recipe(treebank, write, monkeypatch):
+    for code in "aa", "bb":
+        write(f"world/{code}.conllu", treebank.read_text())
+    write("world/index.tsv", "code\tfamily\tfold\naa\tA\t1\nbb\tB\t2\n")
+    Path("models").mkdir()
+    for fold in 1, 2:
+        shutil.copy(SHIPPED, f"models/without-{fold}.safetensors")
+    monkeypatch.syspath_prepend(ROOT / "eval")
+
+    def run(script, *arguments):
+        monkeypatch.setattr(sys, "argv", [script, *arguments])
+        with pytest.raises(SystemExit) as stop:
+            runpy.run_path(ROOT / "eval" / f"{script}.py", run_name="__main__")
+        assert stop.value.code == 0
+
+    return run
+
+
+def column(folder, key, value):
+    rows = csv.DictReader(Path(folder, "table.csv").read_text().splitlines())
+    return {row[key]: float(row[value]) for row in rows}
+
+
+def test_teaching_goes_on_from_the_runs_on_each_language(recipe):
+    recipe("world", "world", "models", "--seeds=1", "--threads=1", "--out=out")
+    guessed = column("out/languages", "language", "guessed UPOS")
+    assert guessed["aa"] == guessed["bb"] > 55
+    runs = "world", "out/taggers"
+    recipe("tune_teaching", *runs, "--steps=2", "--out=tuned")
+    recipe("teaching", "world", *runs, "tuned", "--draws=1", "--threads=1", "--out=taught")
+    taught = column("taught", "From", "teach")
+    assert taught["200 tagged words"] > taught["Nothing: the guesses"]
+
+
+def test_more_text_gives_better_guesses(recipe):
+    recipe("world", "world", "models", "--seeds=1", "--threads=1", "--words=100,1800", "--out=out")
+    guessed = column("out/sizes", "words", "guessed UPOS")
+    assert guessed["1800"] > guessed["100"] and Path("out/sizes/plot.png").exists()
