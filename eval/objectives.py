@@ -62,9 +62,8 @@ def bits_against_tags(tables: Mapping[str, Table]) -> Table:
 
     def draw(axes: Axes) -> None:
         for title, table in tables.items():
-            points = [(own["held-out bits"], own["many-to-one"]) for own in list(table)[:-1]]
-            axes.scatter(*np.transpose(points), label=title)
-        axes.set(xlabel="held-out bits", ylabel="many-to-one", title="Each point is an objective")
+            axes.scatter(*np.vstack(by_corpus(table)).T, label=title, alpha=0.7)
+        axes.set(xlabel="held-out bits", ylabel="many-to-one", title="Each point is a run")
         legend(axes)
 
     points = {title: by_corpus(table) for title, table in tables.items()}
@@ -96,11 +95,12 @@ def main(
         title = start if spelling else f"{start}-no-spelling"
         settings: dict[str, Any] = {"start": start, "spelling": spelling}
         rows = {name: mitags.Inducer(objective=OBJECTIVES[name], **settings) for name in names}
-        tables[title] = compare(rows, out=out / title)
+        tables[title] = compare(methods=rows, out=out / title)
     tables["bits"] = bits_against_tags(tables)
     tables["bits"].write(out / "bits")
     by_adam = "mmi:start=random,variational:start=random"
-    tables["batches"] = compare(by_adam, vary={"batch_size": batch_sizes}, out=out / "batches")
+    vary = {"batch_size": batch_sizes}
+    tables["batches"] = compare(methods=by_adam, vary=vary, out=out / "batches")
     for title, table in tables.items():
         click.echo(f"## {title}\n\n{table.markdown()}")
 

@@ -84,8 +84,9 @@ def by_method(methods: Sequence[str], scores: np.ndarray) -> Table:
 def by_group(title: str, groups: Sequence[str], scores: np.ndarray) -> Table:
     """`scores` is [language, seed, score], and `groups` names each language's row."""
     members = {name: scores[np.array(groups) == name] for name in dict.fromkeys(groups)}
-    rows = [[name, len(own), *np.nanmean(own, (0, 1)).tolist()] for name, own in members.items()]
-    rows.sort(key=lambda row: -row[-1])
+    means = {name: np.nanmean(own, (0, 1)).tolist() for name, own in members.items()}
+    best_first = sorted(means, key=lambda name: -means[name][-1])
+    rows = [[name, len(members[name]), *means[name]] for name in best_first]
     return Table([title, "languages", *SCORES.values()], rows, [FITTED], digits=1)
 
 
@@ -145,7 +146,7 @@ def main(
     if words:
         languages = [own for own in languages if len(own.read().ids) >= max(words)]
     cached: Callable[..., Any] = joblib.Memory(out / "runs", verbose=0).cache(measure)
-    axes = methods, words or [None], languages, range(seeds)
+    axes: tuple[Sequence[Any], ...] = methods, words or [None], languages, range(seeds)
     runs = []
     for method, size, language, seed in product(*axes):
         transfer = models / f"without-{language.fold}.safetensors"
