@@ -61,14 +61,14 @@ def bits_against_tags(tables: Mapping[str, Table]) -> Table:
         return [title, float(np.mean(ranks)), min(ranks), max(ranks)]
 
     def draw(axes: Axes) -> None:
-        for title, table in tables.items():
-            axes.scatter(*np.vstack(by_corpus(table)).T, label=title, alpha=0.7)
+        for title, groups in points.items():
+            axes.scatter(*np.vstack(groups).T, label=title, alpha=0.7)
         axes.set(xlabel="held-out bits", ylabel="many-to-one", title="Each point is a run")
         legend(axes)
 
     points = {title: by_corpus(table) for title, table in tables.items()}
-    points["all together"] = [np.vstack(own) for own in zip(*points.values(), strict=True)]
-    rows = [row(title, groups) for title, groups in points.items()]
+    together = [np.vstack(own) for own in zip(*points.values(), strict=True)]
+    rows = [*(row(title, groups) for title, groups in points.items()), row("all", together)]
     note = "Spearman's correlation of held-out bits with many-to-one, over each corpus's runs."
     return Table(["runs", "mean", "least", "greatest"], rows, [note], plot=Plot(draw))
 
