@@ -1,6 +1,7 @@
 """Independent calls that a cluster may take over, for code that knows nothing of clusters."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeAlias, TypeVar
@@ -9,17 +10,28 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 Mapper: TypeAlias = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
-_mapper: ContextVar[Mapper] = ContextVar("mapper", default=map)
+_mapper: ContextVar[Mapper | None] = ContextVar("mapper", default=None)
 
 
-def spread(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """`map`, on the cluster if one has been joined. Results come in order, as they are wanted.
+def spread(
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int = 1
+) -> Iterator[Result]:
+    """`map`, on the cluster if one has been joined, or else on `threads`. Results come in order.
 
     On a cluster the function is pickled once and each item by itself, so what the calls share
     belongs in the function, as in a `partial`. Items are read a little ahead of the results. A
     call may run twice, and its result must not depend on the calls before it.
     """
-    return _mapper.get()(function, items)
+    if mapper := _mapper.get():
+        return mapper(function, items)
+    return map(function, items) if threads == 1 else _on_threads(function, items, threads)
+
+
+def _on_threads(
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> Iterator[Result]:
+    with ThreadPoolExecutor(threads) as pool:
+        yield from pool.map(function, items)
 
 
 @contextmanager

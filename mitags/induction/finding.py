@@ -8,6 +8,7 @@ import numpy as np
 
 from mitags import progress, tasks
 from mitags.codes.choices import SEARCHABLE
+from mitags.devices import compiled_threads
 from mitags.induction.stages import USUAL_CLASSES, Find
 from mitags.induction.text import Prepared
 
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 
 # Annealing's restarts run side by side as long as their tables hold no more cells than this.
 _CELLS_SIDE_BY_SIDE = {"cpu": 2_000_000, "cuda": 400_000_000}
+# Sweeps over fewer words × classes than this gain little from more cores, so each takes a restart.
+_SEARCH_CELLS_SIDE_BY_SIDE = 6_000_000
 
 
 @dataclass(frozen=True)
@@ -36,8 +39,14 @@ def _search(text: Prepared, how: Find) -> Found:
     recipe = text.recipe(how.objective.hard_forms, how.window)
     if how.classes > USUAL_CLASSES:
         recipe = recipe.for_fine_tags(len(text.corpus.ids))
-    search = Search(text.corpus, text.traits, recipe, how.threads)
-    return Found(list(tasks.spread(partial(_one_search, search, how), range(how.restarts))))
+    with compiled_threads(how.threads) as cores:
+        is_small = len(text.words) * how.classes <= _SEARCH_CELLS_SIDE_BY_SIDE
+        together = min(cores, how.restarts) if is_small else 1
+    search = Search(text.corpus, text.traits, recipe, 1 if together > 1 else how.threads)
+    partitions = tasks.spread(partial(_one_search, search, how), range(how.restarts), together)
+    if together > 1:  # the threads show no progress of their own
+        return Found(list(progress.track(partitions, "Searching", how.restarts)))
+    return Found(list(partitions))
 
 
 def _one_search(search: "Search", how: Find, restart: int) -> np.ndarray:

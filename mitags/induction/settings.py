@@ -9,7 +9,15 @@ from mitags.corpus.corpus import Corpus
 from mitags.corpus.splits import check_share
 from mitags.errors import MitagsError, check_choice, check_count, check_number
 from mitags.induction.presets import PRESETS
-from mitags.induction.stages import AUTO, CANDIDATE_KS, LEVELS, MERGES, STARTS, fine_size
+from mitags.induction.stages import (
+    AUTO,
+    CANDIDATE_KS,
+    LEVELS,
+    MERGES,
+    MOST_CLASSES,
+    STARTS,
+    fine_size,
+)
 from mitags.transfer.model import TransferModel
 
 DEFAULT_OBJECTIVE = "mmi+variational"
@@ -32,7 +40,10 @@ def default_objective(given: dict[str, Any]) -> str:
 
 def default_restarts(corpus: Corpus, k: int, preset: str = "default") -> int:
     types, own = len(corpus.vocabulary), PRESETS[preset]
-    return max(1, min(own.budget // (types * fine_size(k, "learned", types)), own.most_restarts))
+    classes, most = fine_size(k, "learned", types), own.most_restarts
+    if classes >= MOST_CLASSES:  # each restart then costs twice the usual, and the last add little
+        most -= most // 4
+    return max(1, min(own.budget // (types * classes), most))
 
 
 def resolve(given: dict[str, Any], corpus: Corpus) -> dict[str, Any]:

@@ -23,6 +23,7 @@ def sweep(
     order: np.ndarray,
     noise: np.ndarray,
     noise_starts: np.ndarray,
+    in_parallel: bool,
 ) -> int:
     """Move each word to its best class; returns how many moved. No class loses its last word.
 
@@ -38,7 +39,10 @@ def sweep(
     while start < len(order):
         block = order[start : start + min(LARGEST_BLOCK, 1 + int(start * BLOCK_SHARE))]
         start += len(block)
-        _choose_in_parallel(words, tables, codes, block, noise, noise_starts, wishes)
+        if in_parallel:
+            _choose_in_parallel(words, tables, codes, block, noise, noise_starts, wishes)
+        else:  # some of numba's pools of threads abort if two searches enter them at once
+            _choose(words, tables, codes, block, noise, noise_starts, wishes)
         for word, new in zip(block, wishes):  # noqa: B905 (numba has no `strict`)
             old = codes[word]
             if new != old and sizes[old] > 1:

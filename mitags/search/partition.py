@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+import numba
 import numpy as np
 from scipy import sparse
 
@@ -73,7 +74,8 @@ class Partition:
         return self._sweep(noise, rng.integers(_NOISE_POOL, size=len(self.codes)))
 
     def _sweep(self, noise: np.ndarray, starts: np.ndarray) -> int:
-        return exchange.sweep(self._words, self._tables, self.codes, self._order, noise, starts)
+        state = self._words, self._tables, self.codes
+        return exchange.sweep(*state, self._order, noise, starts, numba.get_num_threads() > 1)
 
 
 def _joined(tables: Sequence[Table]) -> list[Table]:

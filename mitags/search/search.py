@@ -1,5 +1,7 @@
 """The search: simulated annealing of one hard class for each word type."""
 
+from copy import copy
+
 import numpy as np
 
 from mitags import progress
@@ -26,20 +28,24 @@ class Search:
 
     def find(self, classes: int, rng: np.random.Generator, title: str = "Searching") -> np.ndarray:
         """Each word's class, from a random start. Every class is used."""
+        partition = copy(self._partition)  # so that searches can run side by side
         with compiled_threads(self._threads):
-            self._partition.assign(self._start(classes, rng))
+            partition.assign(self._start(classes, rng))
             for temperature in progress.track(self._temperatures, title):
-                self._partition.noisy_sweep(temperature, rng)
-        return self.settle(self._partition.codes, MOST_SETTLING_SWEEPS)
+                partition.noisy_sweep(temperature, rng)
+        codes = partition.codes
+        del partition  # its tables are large, and `settle` counts its own
+        return self.settle(codes, MOST_SETTLING_SWEEPS)
 
     def settle(self, classes: np.ndarray, most_sweeps: int) -> np.ndarray:
         """The given classes, after each word has moved to where it fits best."""
+        partition = copy(self._partition)
         with compiled_threads(self._threads):
-            self._partition.assign(classes)
+            partition.assign(classes)
             for _ in range(most_sweeps):
-                if self._partition.sweep() <= SETTLED_SHARE * self._types:
+                if partition.sweep() <= SETTLED_SHARE * self._types:
                     break
-        return self._partition.codes
+        return partition.codes
 
     def _start(self, classes: int, rng: np.random.Generator) -> np.ndarray:
         lone, start = int(self._lone_share * classes), np.empty(self._types, np.int64)
