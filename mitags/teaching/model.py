@@ -20,7 +20,7 @@ from mitags.teaching.lessons import Lessons
 from mitags.teaching.names import Names
 from mitags.teaching.rules import Memory, dictionary_rule
 
-_BLOCK_CELLS = 2**21  # of [token, tag]
+_BLOCK_CELLS = 2**22  # of [token, tag]
 
 
 @dataclass(frozen=True)
