@@ -147,3 +147,18 @@ def test_the_context_encoder_gives_the_counted_ratios():
 
 def test_a_method_with_no_chance_in_it_has_nothing_to_vote_on(small):
     assert np.array_equal(codes(Brown(k=9), small), codes(Brown(k=9, restarts=3), small))
+
+
+def test_restarts_side_by_side_give_the_tags_of_restarts_in_turn(small):
+    in_turn, together = (codes(Inducer(restarts=3, threads=own), small) for own in (1, 2))
+    assert np.array_equal(in_turn, together)
+
+
+@pytest.mark.parametrize(("tokens", "strength"), [(5_000, 0), (31_623, 0.5), (10**6, 1)])
+def test_a_fine_tag_set_weighs_endings_more_as_the_text_grows(small, tokens, strength):
+    usual = Prepared.of(small, Preparation()).recipe(("mmi",), 2)
+    fine = usual.for_fine_tags(tokens)
+    assert fine.over_types["ending"] / usual.over_types["ending"] == pytest.approx(
+        2.2**strength, rel=1e-3
+    )
+    assert fine.over_types["stem"] == usual.over_types["stem"]
