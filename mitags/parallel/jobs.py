@@ -61,15 +61,16 @@ def in_parallel(
     """The jobs write in `folder`. One that finds its work done there must leave it at that."""
     import joblib
 
+    # Workers outlive a call, and may be in a folder that this process has left.
+    call = partial(_call_in, Path.cwd(), folder)
     if cluster.is_joined():
         from mitags.parallel import ray_jobs
 
-        call = partial(_call_in, Path.cwd(), folder)
         results = ray_jobs.results(call, jobs, processes, device, streamed=False)
     else:
         at_once = max(1, min(processes, len(jobs)))
         pool = joblib.Parallel(at_once, return_as="generator", batch_size=1)
-        results = pool(joblib.delayed(job)() for job in jobs)
+        results = pool(joblib.delayed(call)(job) for job in jobs)
     return list(progress.track(results, "Runs", len(jobs)))
 
 
@@ -92,7 +93,7 @@ def _call_in(folder: Path, needed: PathLike, job: Callable[[], Result]) -> Resul
     for path in (folder, folder / needed):
         if not path.exists():
             raise MitagsError(
-                f"A Ray worker cannot see {path}. Put it on a disk that every machine has."
+                f"A worker cannot see {path}. Put it on a disk that every machine has."
             )
     os.chdir(folder)
     return job()

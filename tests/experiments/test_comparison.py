@@ -11,6 +11,7 @@ from support import refused, run
 from mitags.experiments.compare.fairness import Scoring
 from mitags.experiments.compare.methods import Method
 from mitags.experiments.compare.results import Result, ResultsTable
+from mitags.parallel.jobs import in_parallel
 
 ALONE = ["--threads=1", "--device=cpu", "--out=out"]
 
@@ -32,6 +33,13 @@ def test_a_comparison_matches_single_runs_and_resumes(treebank):
     assert "2 of 6 runs to do" in run(*command, "--seeds=3").stderr
     assert "4 of 4 runs to do" in run(*command, "--seeds=2", "--force").stderr
     assert "4 of 4 runs to do" in run(*command, "--seeds=2", "--k=3").stderr
+
+
+def test_workers_follow_a_change_of_folder(monkeypatch):
+    for name in "first", "second":
+        (folder := Path(name).resolve()).mkdir()
+        monkeypatch.chdir(folder)
+        assert in_parallel([Path.cwd] * 2, 2, "cpu", Path()) == [folder] * 2
 
 
 def test_workers_give_the_same_scores(treebank):

@@ -5,11 +5,11 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from mitags_baselines import Brown
 from sklearn.metrics import adjusted_rand_score, mutual_info_score
 from support import run
 
 import mitags
-from baselines import Brown
 from mitags import Inducer, evaluate
 from mitags.corpus.corpus import Corpus, as_corpus
 from mitags.induction.merging import Evidence, merge

@@ -67,7 +67,10 @@ def test_other_families_encode_long_sentences(family, bfloat16, encoder, monkeyp
         "albert": {"hidden_size": 8, "embedding_size": 4, **LAYERS},
         "bart": {"d_model": 16, "encoder_layers": 3, "decoder_layers": 1, "encoder_ffn_dim": 8},
     }[family]
-    model = hf.AutoModel.from_config(hf.AutoConfig.for_model(family, vocab_size=140, **sizes))
+    torch.manual_seed(0)
+    # With the usual small weights, bfloat16 may round away all that the context adds.
+    config = hf.AutoConfig.for_model(family, vocab_size=140, initializer_range=0.5, **sizes)
+    model = hf.AutoModel.from_config(config)
     vectors = PretrainedVectors(saved(model, hf.AutoTokenizer.from_pretrained(encoder)), [0, 2])
     tokens = vectors.tokens(as_corpus([["a", "dog"] * 20, ["cat"]]))
     assert np.isfinite(tokens).all() and len(np.unique(tokens, axis=0)) > 3
