@@ -1,6 +1,7 @@
 import hashlib
 import io
 import string
+import sys
 import threading
 import zipfile
 from functools import partial
@@ -31,6 +32,21 @@ def private_cache(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def importable(tmp_path, monkeypatch):
+    """Puts a folder on the path. Its modules are forgotten afterwards, for others of those names."""
+    folders = []
+
+    def add(folder):
+        folders.append(tmp_path / folder)
+        monkeypatch.syspath_prepend(folders[-1])
+
+    yield add
+    for folder in folders:
+        for source in folder.glob("*.py"):
+            sys.modules.pop(source.stem, None)
 
 
 @pytest.fixture

@@ -52,12 +52,12 @@ def test_the_critic_is_trained(page, start, small):
     assert not torch.allclose(objective.critic.weight, before, atol=0.01)
 
 
-def test_the_page_as_a_package(write, treebank, monkeypatch):
+def test_the_page_as_a_package(write, treebank, importable):
     write("plugin/my_tags.py", definitions())
     write("plugin/pyproject.toml", re.search(r"```toml\n(.*?)```", PAGE, re.DOTALL)[1])
     options = ["--no-deps", "--no-index", "--no-build-isolation", "--target=site"]
     assert (done := python("-m", "pip", "install", *options, "./plugin")).returncode == 0, done
-    monkeypatch.syspath_prepend(Path("site").resolve())
+    importable("site")
     write("corpus.conllu", treebank.read_text())
     for command in re.search(r"```sh\n(.*?)```", PAGE, re.DOTALL)[1].splitlines():
         run(*shlex.split(command)[1:], "--threads=1", "--no-report")

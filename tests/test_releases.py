@@ -53,12 +53,12 @@ def test_the_program_of_the_python_page(release, mirror, capsys):
     assert isinstance(names["untrained"], mitags.Inducer)
 
 
-def test_the_plugin_of_the_extending_page(release, write, treebank, monkeypatch):
+def test_the_plugin_of_the_extending_page(release, write, treebank, importable):
     write("plugin/my_tags.py", blocks(release / "extending.md", "python")[0])
     write("plugin/pyproject.toml", blocks(release / "extending.md", "toml")[0])
     options = ["--no-deps", "--no-index", "--no-build-isolation", "--target=site"]
     assert (done := python("-m", "pip", "install", *options, "./plugin")).returncode == 0, done
-    monkeypatch.syspath_prepend(Path("site").resolve())
+    importable("site")
     table = run("compare", treebank, "--methods=overlap,length,mmi", "--seeds=1", "--threads=1")
     scores = re.findall(r"^(?:overlap|length|mmi) +(\d+)\.", table.stdout, re.MULTILINE)
     assert len(scores) == 3 and min(map(int, scores)) > 25

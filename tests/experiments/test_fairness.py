@@ -162,7 +162,7 @@ def test_vib_is_marked_and_scored_on_unseen_text(small, write):
     assert "no heads" in refused("compare", write("text", "a b\nc d\n"), "--methods=vib")
 
 
-def test_an_edited_plugin_is_run_again(small, write, monkeypatch, tmp_path):
+def test_an_edited_plugin_is_run_again(small, write, importable):
     """In workers too, which outlive a comparison."""
     source = Path(__file__).read_text()
     body = source[source.index("@dataclass") : source.index("def test_nothing_is_held")]
@@ -173,7 +173,7 @@ def test_an_edited_plugin_is_run_again(small, write, monkeypatch, tmp_path):
     write("site/edited.py", imports + body)
     write("site/edited-1.dist-info/METADATA", "Name: edited\nVersion: 1\n")
     write("site/edited-1.dist-info/entry_points.txt", "[mitags.methods]\nlength = edited:Length\n")
-    monkeypatch.syspath_prepend(tmp_path / "site")
+    importable("site")
     again = partial(
         compare, small, "length", seeds=2, threads=2, device="cpu", out="out", plot=False
     )
@@ -182,7 +182,6 @@ def test_an_edited_plugin_is_run_again(small, write, monkeypatch, tmp_path):
     write("site/edited.py", imports + body.replace("len(corpus), ", "-len(corpus), "))
     importlib.reload(sys.modules["edited"])
     assert again().runs["objective_value"] == [-200, -200]
-    del sys.modules["edited"]
 
 
 def test_a_failure_says_where_it_was(small, caplog):

@@ -78,15 +78,14 @@ def test_comments_and_other_code_do_not_matter():
     assert key("# A note.\n" + NOTEBOOK.replace("Lock(), 0", "Lock(), 1")) == key(NOTEBOOK)
 
 
-def test_a_module_imported_in_a_function_counts(write, monkeypatch, tmp_path):
-    monkeypatch.syspath_prepend(tmp_path)
+def test_a_module_imported_in_a_function_counts(write, importable):
+    importable(".")
     source = "def objective(word, context):\n    from my_weights import WEIGHT\n    return WEIGHT"
     write("my_weights.py", "WEIGHT = 1")
     first = key(source)
     sys.modules.pop("my_weights")
     write("my_weights.py", "WEIGHT = 20")
     assert key(source) != first
-    sys.modules.pop("my_weights")
 
 
 def test_another_process_gives_the_same_key(write):
