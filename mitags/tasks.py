@@ -1,5 +1,6 @@
 """Independent calls that a cluster may take over, for code that knows nothing of clusters."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -32,6 +33,15 @@ def _on_threads(
 ) -> Iterator[Result]:
     with ThreadPoolExecutor(threads) as pool:
         yield from pool.map(function, items)
+
+
+@contextmanager
+def side_by_side(threads: int | None) -> Iterator[Mapper]:
+    """A `map` on this machine's threads, for arrays too small for BLAS to share out well."""
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(threads or os.cpu_count()) as pool:
+        yield pool.map
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TextIO
 
 import click
 import numpy as np
@@ -15,6 +16,8 @@ from mitags.metrics.sequence import count_information
 
 CLASSES = 100
 MEAN_SENTENCE_WORDS = 20
+# In real text the rarer words fall off faster, so that the types grow about as the tokens' root.
+CORE_TYPES, FURTHER_FALL = 20_000, 0.8
 _CHAINS, _STEPS = 2000, 500  # of a block of generated words
 
 file = click.Path(path_type=Path)
@@ -51,23 +54,24 @@ def information(paths: Path, text: Path) -> None:
 
 
 @main.command()
-@click.argument("out", type=file)
+@click.argument("text", type=click.File("w"))
 @click.argument("words", type=int)
 @click.argument("types", type=int)
-def zipfian(out: Path, words: int, types: int) -> None:
+@click.option("--growing", is_flag=True, help="New words keep coming, as in real text.")
+def zipfian(text: TextIO, words: int, types: int, growing: bool) -> None:
     """Write WORDS words, drawn from TYPES types by Zipf's law through a chain of hidden classes."""
     rng = np.random.default_rng(0)
     spellings = _spellings(types, rng)
     # Each type with a space after it, then each with the end of a sentence.
     tokens = np.array([word + end for end in " \n" for word in spellings], object)
-    with out.open("w") as text:
-        for start, ranks in zip(
-            range(0, words, _CHAINS * _STEPS), _ranks(types, rng), strict=False
-        ):
-            block = ranks[: words - start]
-            ends = rng.random(len(block)) < 1 / MEAN_SENTENCE_WORDS
-            ends[-1] = True
-            text.write("".join(tokens[block + types * ends].tolist()))
+    shares = 1 / np.arange(1, types + 1)
+    shares /= (1 + np.arange(types) / CORE_TYPES) ** (FURTHER_FALL * growing)
+    blocks = _ranks(shares / shares.sum(), rng)
+    for start in range(0, words, _CHAINS * _STEPS):
+        block = next(blocks)[: words - start]
+        ends = rng.random(len(block)) < 1 / MEAN_SENTENCE_WORDS
+        ends[-1] = True
+        text.write("".join(tokens[block + types * ends].tolist()))
 
 
 def _spellings(types: int, rng: np.random.Generator) -> list[str]:
@@ -81,11 +85,9 @@ def _spellings(types: int, rng: np.random.Generator) -> list[str]:
     return words
 
 
-def _ranks(types: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
-    """Endless blocks of words, in which the share of rank r is in proportion to 1 / (r + 1)."""
-    shares = 1 / np.arange(1, types + 1)
-    shares /= shares.sum()
-    class_of = np.arange(types) % CLASSES
+def _ranks(shares: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    """Endless blocks of words, in which each rank has its share."""
+    class_of = np.arange(len(shares)) % CLASSES
     class_shares = np.bincount(class_of, shares)
     joint = rng.lognormal(sigma=2, size=(CLASSES, CLASSES))
     for _ in range(200):  # scales both margins to the classes' shares

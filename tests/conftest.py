@@ -36,7 +36,7 @@ def in_scratch_folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def importable(tmp_path, monkeypatch):
-    """Puts a folder on the path. Its modules are forgotten afterwards, for others of those names."""
+    """Puts a folder on the path. Its modules are forgotten afterwards, as names may recur."""
     folders = []
 
     def add(folder):

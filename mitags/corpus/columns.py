@@ -4,11 +4,13 @@ import mmap
 import tempfile
 from collections.abc import Iterable
 from typing import IO
+from weakref import WeakSet
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 MOST_VALUES_IN_MEMORY = 2**25
+_mapped: WeakSet[mmap.mmap] = WeakSet()
 
 
 class Column:
@@ -37,7 +39,14 @@ class Column:
             return np.frombuffer(self._memory, self._dtype)
         with self._file as file:
             file.flush()
-            return np.frombuffer(mmap.mmap(file.fileno(), 0), self._dtype)
+            _mapped.add(pages := mmap.mmap(file.fileno(), 0))
+            return np.frombuffer(pages, self._dtype)
+
+
+def release_pages() -> None:
+    """The parts of those files that have been read would count as this process's memory."""
+    for pages in list(_mapped) if hasattr(mmap, "MADV_DONTNEED") else ():
+        pages.madvise(mmap.MADV_DONTNEED)
 
 
 def joined(pieces: Iterable[np.ndarray], dtype: type = np.int32) -> np.ndarray:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeAlias, overload
 
 import numpy as np
 
-from mitags.corpus.columns import Column, joined
+from mitags.corpus.columns import MOST_VALUES_IN_MEMORY, Column, joined, release_pages
 from mitags.corpus.sentence import NO_VALUE, Passage, Sentence
 from mitags.corpus.tokenizer import Tokenizer
 from mitags.corpus.vocabulary import normalise, number_values
@@ -144,6 +144,8 @@ class Corpus:
         for first, last in pairwise(sorted({0, *cuts.tolist(), len(self)})):
             offsets = self.offsets[first : last + 1]
             span = slice(int(offsets[0]), int(offsets[-1]))
+            if span.start // MOST_VALUES_IN_MEMORY < span.stop // MOST_VALUES_IN_MEMORY:
+                release_pages()
             gold, trees = self.gold and self.gold.view(span), self.trees and self.trees.view(span)
             ids, offsets = self.ids[span], offsets - offsets[0]
             yield (

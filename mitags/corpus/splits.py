@@ -1,7 +1,10 @@
-"""Parts of a corpus: the sentences to hold out, and those that a parser can take."""
+"""Parts of a corpus: the sentences to hold out, enough to learn from, and those for a parser."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
+from mitags.corpus.columns import Column
 from mitags.corpus.corpus import Corpus, Trees
 from mitags.errors import MitagsError, check_count, check_number
 
@@ -34,6 +37,30 @@ def held_out_share(sentences: int, share: float) -> np.ndarray:
         raise MitagsError("One sentence is too few to hold any out. Give more, or drop `hold_out`.")
     count = min(max(round(share * sentences), 1), sentences - 1)
     return np.diff(np.arange(sentences + 1) * count // sentences) > 0
+
+
+def thinned(corpus: Corpus, tokens: int) -> Corpus:
+    """Evenly spaced sentences with about that many tokens, and others so that no word is lost."""
+    if len(corpus.ids) <= tokens or len(corpus) < 2:
+        return corpus
+    is_spaced = held_out_share(len(corpus), tokens / len(corpus.ids))
+    is_seen = np.zeros(len(corpus.vocabulary), bool)
+
+    def chunks() -> Iterator[tuple[Corpus, np.ndarray]]:
+        done = 0
+        for chunk in corpus.chunks():
+            yield chunk, is_spaced[done : done + len(chunk)].copy()
+            done += len(chunk)
+
+    for chunk, is_kept in chunks():
+        is_seen[chunk.ids[is_kept.repeat(chunk.lengths)]] = True
+    ids, lengths = Column(), Column()
+    for chunk, is_kept in chunks():
+        new = np.flatnonzero(~is_seen[chunk.ids])
+        is_seen[chunk.ids[new]] = is_kept[np.searchsorted(chunk.offsets, new, "right") - 1] = True
+        ids.extend(chunk.ids[is_kept.repeat(chunk.lengths)])
+        lengths.extend(chunk.lengths[is_kept])
+    return Corpus(ids.finish(), np.append(0, np.cumsum(lengths.finish())), corpus.vocabulary)
 
 
 def within_length(treebank: Corpus, max_length: int | None) -> np.ndarray:

@@ -103,7 +103,7 @@ class Reader:
 
     def for_parts(self, files: Sequence[PathLike]) -> Self:
         """A reader that gives each of these ordinary files alone what it would get among them."""
-        sources, again = tee(map(partial(self._open, pauses=False, warns=False), files))
+        sources, again = tee(map(partial(self._open, pauses=False), files))
         tokenizer, _ = self._learned(sources)
         for first in islice(again, 1):
             format = first.parser.description if first.parser else "raw text"
@@ -151,9 +151,13 @@ class Reader:
         tokenizer, sources = self._learned(map(partial(self._open, pauses=pauses), files))
         names_by_format = defaultdict(list)
         for source in sources:
+            if not (sample := detecting.sample_of(source.head)):
+                logger.warning("%s is empty.", source.name)
             if source.parser is None:
                 assert tokenizer
                 source.parser = self._raw_parser(source, tokenizer, is_named=len(files) > 1)
+            elif source.parser.is_plain and not plain.is_words_file(source.name):
+                detecting.warn_if_raw(sample, source.name)
             names_by_format[source.parser.description].append(source.name)
             for sentences, may_wait in source.bursts(passages and not coarse):
                 if coarse and self.tag_map:
@@ -183,24 +187,19 @@ class Reader:
         opened, text = _first_raw_text(sources)
         return learn(Tokenizer(**settings), text), chain(opened, sources)
 
-    def _open(self, path: PathLike, pauses: bool, warns: bool = True) -> Source:
+    def _open(self, path: PathLike, pauses: bool) -> Source:
+        """With `pauses` a model answers the text as it comes, and has no use for `X.tags`."""
         name, is_words = source_name(path), plain.is_words_file(path)
-        stream = Stream(path, self.encoding, _OPTION, pauses and not is_words)
+        stream = Stream(path, self.encoding, _OPTION, pauses)
         head = detecting.head_of(stream.head(detecting.shows_its_format))
-        if not (sample := detecting.sample_of(head)):
-            if not self.allow_empty:
-                raise empty(path)
-            if warns:
-                logger.warning("%s is empty.", name)
+        if not (self.allow_empty or detecting.sample_of(head)):
+            raise empty(path)
         format = self._format(head, name, is_words)
-        if format == "text" and not is_words:
-            if self._tokenizes:
-                return Source(name, stream, head, None)
-            if warns:
-                detecting.warn_if_raw(sample, name)
+        if format == "text" and not is_words and self._tokenizes:
+            return Source(name, stream, head, None)
         settings = self.gold_column, self.word_column, self.tag_column
         parser = parser_for(format, head, name, *settings)
-        if is_words and (tags := plain.tags_file_beside(path)):
+        if is_words and not pauses and (tags := plain.tags_file_beside(path)):
             parser = self._with_tags(parser, tags)
         return Source(name, stream, head, parser)
 

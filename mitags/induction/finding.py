@@ -1,15 +1,17 @@
 """The first stage: from a text to fine classes, once for each restart."""
 
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
 from mitags import progress, tasks
 from mitags.codes.choices import SEARCHABLE
 from mitags.devices import compiled_threads
-from mitags.induction.stages import USUAL_CLASSES, Find
+from mitags.induction.stages import Find
 from mitags.induction.text import Prepared
 
 if TYPE_CHECKING:
@@ -29,24 +31,40 @@ class Found:
     trained: "Trained | None" = None  # the first restart's encoders, if it had any
 
 
-def find(text: Prepared, how: Find) -> Found:
-    return {"search": _search, "anneal": _anneal, "random": _descend}[how.start](text, how)
+Rounds: TypeAlias = Generator[Found, None, None]  # all that has been found, after each round
 
 
-def _search(text: Prepared, how: Find) -> Found:
+def find(text: Prepared, how: Find, has_settled: Callable[[Sequence[np.ndarray]], bool]) -> Found:
+    """`has_settled` is asked once, of the first two partitions or more."""
+    rounds = {"search": _search, "anneal": _anneal, "random": _descend}[how.start](text, how)
+    may_settle = how.may_settle
+    with closing(rounds):
+        for found in rounds:
+            if may_settle and 2 <= len(found.partitions) < how.restarts:
+                if has_settled(found.partitions):
+                    progress.say(f"{len(found.partitions)} restarts agree, so no more are run.")
+                    break
+                may_settle = False
+    return found
+
+
+def _search(text: Prepared, how: Find) -> Rounds:
     from mitags.search.search import Search
 
     recipe = text.recipe(how.objective.hard_forms, how.window)
-    if how.classes > USUAL_CLASSES:
+    if how.for_fine_tags:
         recipe = recipe.for_fine_tags(len(text.corpus.ids))
     with compiled_threads(how.threads) as cores:
         is_small = len(text.words) * how.classes <= _SEARCH_CELLS_SIDE_BY_SIDE
         together = min(cores, how.restarts) if is_small else 1
     search = Search(text.corpus, text.traits, recipe, 1 if together > 1 else how.threads)
-    partitions = tasks.spread(partial(_one_search, search, how), range(how.restarts), together)
-    if together > 1:  # the threads show no progress of their own
-        return Found(list(progress.track(partitions, "Searching", how.restarts)))
-    return Found(list(partitions))
+    partitions: list[np.ndarray] = []
+    for last in (min(2, how.restarts),) * how.may_settle + (how.restarts,):
+        restarts = range(len(partitions), last)
+        found = tasks.spread(partial(_one_search, search, how), restarts, together)
+        # The threads show no progress of their own.
+        partitions += progress.track(found, "Searching", len(restarts)) if together > 1 else found
+        yield Found(partitions.copy())
 
 
 def _one_search(search: "Search", how: Find, restart: int) -> np.ndarray:
@@ -54,7 +72,7 @@ def _one_search(search: "Search", how: Find, restart: int) -> np.ndarray:
     return search.find(how.classes, rng, f"Search {restart + 1} of {how.restarts}")
 
 
-def _anneal(text: Prepared, how: Find) -> Found:
+def _anneal(text: Prepared, how: Find) -> Rounds:
     from mitags.codes.annealing import Annealer, Schedule
     from mitags.codes.loop import reproducibly
     from mitags.codes.probing import shares_weights
@@ -75,12 +93,12 @@ def _anneal(text: Prepared, how: Find) -> Found:
             partitions += list(codes)
             curves += [curve] * len(codes)
             progress.say(f"Annealed {len(partitions)} of {how.restarts}: {curve[-1]:.3f} bits.")
-    return Found(partitions, np.mean(curves, axis=0).tolist())
+            yield Found(partitions.copy(), np.mean(curves, axis=0).tolist())
 
 
-def _descend(text: Prepared, how: Find) -> Found:
+def _descend(text: Prepared, how: Find) -> Rounds:
     from mitags.induction.gradient import train_encoders
 
     restarts = (train_encoders(text, how, restart) for restart in range(how.restarts))
     first = next(restarts)
-    return Found([first.codes, *(other.codes for other in restarts)], first.curve, first)
+    yield Found([first.codes, *(other.codes for other in restarts)], first.curve, first)

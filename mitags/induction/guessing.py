@@ -4,22 +4,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
 
 from mitags import progress
 from mitags.codes.choices import SEARCHABLE
 from mitags.corpus.corpus import Corpus
-from mitags.induction.smoothing import smoothed
+from mitags.induction.smoothing import MOST_TOKENS, WINDOW, smoothed
 from mitags.induction.stages import fine_size
 from mitags.induction.text import Preparation, Prepared
 from mitags.models.context import ContextScores
 from mitags.models.guesses import Guesses
 from mitags.models.tagger import Tagger
+from mitags.transfer.model import Reading
 
-MOST_TOKENS = 200_000  # that are read
 LEAST_PROBABILITY = 0.005  # that is kept
 CONTEXT_WEIGHT = 0.3
-WINDOW = 2
 
 
 def own_partitions(text: Prepared, seed: int, threads: int | None) -> list[np.ndarray]:
@@ -31,16 +29,20 @@ def own_partitions(text: Prepared, seed: int, threads: int | None) -> list[np.nd
     return [search.find(classes, np.random.default_rng(seed), "Guessing the tags")]
 
 
-def guess_words(text: Prepared, partitions: Sequence[np.ndarray]) -> np.ndarray:
+def reading_of(text: Prepared, threads: int | None) -> Reading:
+    return Reading(text.transfer, text.corpus, text.traits, threads)
+
+
+def guess_words(text: Prepared, partitions: Sequence[np.ndarray], reading: Reading) -> np.ndarray:
     """[word, UPOS tag] probabilities."""
     progress.say("Guessing the parts of speech.")
-    return smoothed(text.corpus, text.traits, text.transfer.guess(text.corpus, partitions))
+    return smoothed(text.corpus, text.traits, reading.mean(partitions))
 
 
 def name(text: Prepared, partitions: Sequence[np.ndarray], tags: np.ndarray) -> Guesses:
     """The guesses as a run keeps them. They name no code yet."""
     kept = tags * (tags >= LEAST_PROBABILITY)
-    table = sparse.csr_array(kept / kept.sum(1, keepdims=True))
+    table = kept / kept.sum(1, keepdims=True)
     context = ContextScores.learn(text.corpus.sample(MOST_TOKENS), table, WINDOW)
     lexicon = text.lexicon(table, replace(context, scores=CONTEXT_WEIGHT * context.scores))
     classes = np.stack(partitions, 1).astype(np.int16)
@@ -53,7 +55,7 @@ def guess_tags(
     """The guesses for a text by itself, whatever method gave it codes."""
     text = Prepared.of(corpus.sample(MOST_TOKENS)[:], Preparation(transfer=transfer))
     partitions = own_partitions(text, seed, threads)
-    return name(text, partitions, guess_words(text, partitions))
+    return name(text, partitions, guess_words(text, partitions, reading_of(text, threads)))
 
 
 def add_guesses(tagger: Tagger, corpus: Corpus) -> None:

@@ -13,7 +13,16 @@ from mitags.corpus.spool import Spool
 from mitags.devices import resolve_device
 from mitags.formats.treebanks import check_forms
 from mitags.induction.presets import PRESETS
-from mitags.induction.stages import AUTO, CANDIDATE_KS, Find, Gradient, Merge, Refine, fine_size
+from mitags.induction.stages import (
+    AUTO,
+    CANDIDATE_KS,
+    Find,
+    Gradient,
+    Merge,
+    Refine,
+    fine_size,
+    is_fine,
+)
 from mitags.induction.vector_view import Components, VectorModel, summed_by_word, text_views
 from mitags.models.lexicon import Lexicon
 from mitags.models.model import Model, Training
@@ -44,8 +53,8 @@ class Inducer(Tagger):
         merge: How fine classes become k: `learned` from other languages' gold tags, by the
             objective's own `information`, or `none` to find k directly. By default `learned`,
             and `none` from a random start.
-        restarts: Runs of the first stage, which vote on the codes. By default fewer for a larger
-            vocabulary, and one from a random start.
+        restarts: Runs of the first stage, which vote on the codes. By default up to 8: fewer
+            for a larger vocabulary or if the first two agree, and one from a random start.
         level: `token` lets a word's code depend on its context; `type` gives word classes.
         spelling: False hides how words are written, capitals included, from every stage.
         window: The neighbours on each side that make up a context.
@@ -121,7 +130,9 @@ class Inducer(Tagger):
             is_held = held_out_share(len(corpus), self.hold_out)
             corpus, unseen = corpus.select(~is_held), corpus.select(is_held)
         bounds = self.min_count, self.max_types
-        how = Preparation(bool(self.fold_case), self.spelling, *bounds, self.transfer)
+        # Vectors are matched with the text token by token.
+        most = None if self.vectors else PRESETS[self.preset].most_counted
+        how = Preparation(bool(self.fold_case), self.spelling, *bounds, self.transfer, most)
         text = Prepared.of(corpus, how)
         if self.k != AUTO:
             text.check_enough_types(self._k)
@@ -138,9 +149,9 @@ class Inducer(Tagger):
 
     def _stages(self, types: int) -> "Stages":
         from mitags.induction.pipeline import Stages
-        from mitags.induction.settings import CO_TRAINING_ROUNDS
+        from mitags.induction.settings import CO_TRAINING_ROUNDS, default_restarts
 
-        assert self.start and self.merge and self.restarts and self.epochs is not None
+        assert self.start and self.merge and self.epochs is not None
         assert self.batch_size and self.learning_rate
         preset, objective = PRESETS[self.preset], parse_objective(self.objective)
         k = CANDIDATE_KS[-1] if self.k == AUTO else self._k
@@ -154,12 +165,14 @@ class Inducer(Tagger):
                 start=self.start,
                 objective=objective,
                 classes=fine_size(k, self.merge, types),
-                restarts=self.restarts,
+                restarts=self.restarts or default_restarts(types, k),
                 window=self.window,
                 gradient=Gradient(*pace, self.encoders, preset.most_tokens),
                 seed=self.seed,
                 device=self.device,
                 threads=self.threads,
+                for_fine_tags=is_fine(k),
+                may_settle=self.restarts is None,
             ),
             merge=Merge(
                 self.merge, k, objective.hard_forms or ("mmi",), self.window, self.k == AUTO
@@ -184,6 +197,8 @@ class Inducer(Tagger):
 
     def _adopt(self, settled: Self, model: Model, training: Training | None) -> None:
         super()._adopt(settled, model, training)
+        if settled.restarts is None and training:
+            self.settings_["restarts"] = training.details["restarts"]
         if settled.k == AUTO and training:
             self.settings_["k"] = training.details["chosen_k"]
 

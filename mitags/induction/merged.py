@@ -15,7 +15,7 @@ from mitags.induction.text import Preparation, Prepared
 from mitags.metrics.sequence import neighbour_information
 from mitags.models import registry
 from mitags.models.lexicon import Lexicon, certain
-from mitags.models.model import Model, Training
+from mitags.models.model import Model, Tagging, Training
 from mitags.models.tagger import Tagger
 from mitags.storage.state import State
 
@@ -79,7 +79,7 @@ class Baseline(Tagger):
     def _classes(self, corpus: Corpus) -> np.ndarray:
         """Each word's commonest class."""
         model, _ = self._train_alone(corpus)
-        return code_counts(corpus, model.tag(corpus).codes, self._k).argmax(1)
+        return Tagging.likeliest(code_counts(corpus, model.tag(corpus).codes, self._k)).codes
 
 
 @dataclass(kw_only=True, eq=False)

@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 from mitags.corpus.corpus import Corpus
 from mitags.corpus.counting import neighbour_counts
-from mitags.induction.stages import LEAST_FINE_K, Merge
+from mitags.induction.stages import Merge, is_fine
 from mitags.induction.text import Prepared
 from mitags.models.lexicon import certain
 from mitags.search.combining import ward
@@ -57,12 +57,11 @@ def _by_guesses(corpus: Corpus, classes: np.ndarray, evidence: Evidence, k: int)
     """Join the classes that the transfer model takes for the same part of speech."""
     members, sizes = certain(classes, classes.max() + 1).T, np.bincount(classes, corpus.counts)
     tags = members @ (evidence.tags * corpus.counts[:, None]) / sizes[:, None]
-    is_fine = k >= LEAST_FINE_K
-    neighbours_weight = FINE_NEIGHBOURS_WEIGHT if is_fine else NEIGHBOURS_WEIGHT
+    neighbours_weight = FINE_NEIGHBOURS_WEIGHT if is_fine(k) else NEIGHBOURS_WEIGHT
     parts = [np.sqrt(tags), neighbours_weight**0.5 * _neighbours(corpus, classes)]
     if evidence.vectors is not None:
         parts.append(VECTORS_WEIGHT**0.5 * _unit_rows(members @ evidence.vectors))
-    points, weights = np.hstack(parts), sizes ** (FINE_CLASS_POWER if is_fine else CLASS_POWER)
+    points, weights = np.hstack(parts), sizes ** (FINE_CLASS_POWER if is_fine(k) else CLASS_POWER)
     return ward(cdist(points, points, "sqeuclidean"), weights, k)[classes]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,13 +15,14 @@ from mitags.induction.finding import find
 from mitags.induction.measuring import Measure
 from mitags.induction.merging import Evidence, merge
 from mitags.induction.refining import refine
-from mitags.induction.stages import Find, Merge, Refine
+from mitags.induction.stages import Find, Merge, Refine, is_fine
 from mitags.induction.text import Prepared
-from mitags.induction.voting import choose_k, vote, vote_with_guesses
+from mitags.induction.voting import choose_k, has_settled, vote, vote_with_guesses
 from mitags.metrics.sequence import neighbour_information
 from mitags.models.guesses import Guesses
 from mitags.models.lexicon import Lexicon, certain
-from mitags.models.model import Training
+from mitags.models.model import Tagging, Training
+from mitags.transfer.model import Reading
 
 if TYPE_CHECKING:
     from mitags.induction.gradient import Trained
@@ -56,8 +58,11 @@ def induce(
     text: Prepared, stages: Stages, vectors: np.ndarray | None, unseen: Corpus | None
 ) -> Induced:
     """`vectors` are `Evidence`'s. The objective is also measured on any `unseen` text."""
-    how, found = stages.find, find(text, stages.find)
-    combined = combine(text, found.partitions, stages.merge, how.seed, how.threads, vectors)
+    how, reading = stages.find, guessing.reading_of(text, stages.find.threads)
+    found = find(text, how, partial(has_settled, reading, text.corpus.counts))
+    combined = combine(
+        text, found.partitions, stages.merge, how.seed, how.threads, vectors, reading
+    )
     k, trained, curve = combined.k, found.trained, found.curve
 
     # Where the encoders' own classes are the codes, their probabilities and their value stand.
@@ -70,7 +75,7 @@ def induce(
     table = final.table if final else certain(combined.codes, k)
     context, first_codes = None, final.first_codes if final else combined.codes
     if stages.refine.rounds:
-        table, context = refine(text.corpus, table.argmax(1), k, stages.refine)
+        table, context = refine(text.corpus, Tagging.likeliest(table).codes, k, stages.refine)
     lexicon = text.lexicon(table, context) if context else text.word_classes(table)
     if trained and trained.encoders.reads_any_word():
         lexicon = _with_encoders(lexicon, trained, table, how.window)
@@ -88,22 +93,25 @@ def combine(
     seed: int,
     threads: int | None,
     vectors: np.ndarray | None = None,
+    reading: Reading | None = None,
 ) -> Combined:
     """Merge, vote and name, whatever method found the partitions."""
     counts, fine = text.corpus.counts, partitions
     if how.by == "none" and how.k < min(_LEAST_FINE_CLASSES, len(counts)):
         fine = guessing.own_partitions(text, seed, threads)
-    evidence = Evidence(guessing.guess_words(text, fine), vectors)
+    reading = reading or guessing.reading_of(text, threads)
+    evidence = Evidence(guessing.guess_words(text, fine, reading), vectors)
 
     def merged(k: int) -> list[np.ndarray]:
         return merge(text, partitions, evidence, replace(how, k=k))
 
     k, details = how.k, dict[str, Any](transfer_model=text.transfer.version)
+    details["restarts"] = len(partitions)
     if how.chooses_k:
         k, agreement = choose_k(merged, counts)
         details |= {"chosen_k": k, "agreement_by_k": agreement}
     if how.by == "learned" and any(own.max() >= k for own in partitions):
-        codes = vote_with_guesses(text, merged(k), partitions, evidence.tags)
+        codes = vote_with_guesses(text, merged(k), partitions, evidence.tags, is_fine(k))
     else:
         codes = vote(merged(k), counts)
     return Combined(codes, k, guessing.name(text, fine, evidence.tags), details)
@@ -116,7 +124,7 @@ def _with_encoders(
 
     codes = np.eye(table.shape[1])
     if table is not trained.table:  # each of their classes has the codes that its words have
-        codes = summed_by(table.argmax(1), trained.table, table.shape[1]).T + 1e-9
+        codes = summed_by(Tagging.likeliest(table).codes, trained.table, table.shape[1]).T + 1e-9
     shares = codes / codes.sum(1, keepdims=True)
     return EncodedLexicon.of(lexicon, trained.encoders, trained.counts, window, shares)
 
@@ -131,7 +139,7 @@ def _measured(
     unseen: Corpus | None,
 ) -> tuple[float, dict[str, Any]]:
     """The objective on the training text, and the other figures of `metrics.json`."""
-    corpus, codes, k = text.corpus, table.argmax(1), table.shape[1]
+    corpus, codes, k = text.corpus, Tagging.likeliest(table).codes, table.shape[1]
     if how.gradient.epochs == 0 and unseen is None:
         # The objective for hard codes, with the next word as the only context.
         tags = corpus.per_token(codes)

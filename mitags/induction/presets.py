@@ -15,6 +15,7 @@ class Preset:
     # A larger vocabulary gets fewer restarts: as many as fit this many words × fine classes.
     budget: int = 0
     most_tokens: int | None = None  # that gradient training reads
+    most_counted: int | None = None  # a longer text is thinned to about this many tokens
 
 
 _DEFAULT = Preset(
@@ -27,11 +28,14 @@ _DEFAULT = Preset(
     most_restarts=8,
     budget=12_000_000,
     most_tokens=1_000_000,
+    most_counted=40_000_000,
 )
 
 PRESETS = {
     "default": _DEFAULT,
-    "best": replace(_DEFAULT, most_restarts=48, budget=140_000_000, most_tokens=4_000_000),
+    "best": replace(
+        _DEFAULT, most_restarts=48, budget=140_000_000, most_tokens=4_000_000, most_counted=None
+    ),
     # Stratos's model. This preset never changes.
     "paper": Preset(
         start="random",

@@ -12,6 +12,7 @@ from mitags.corpus.counting import summed_by
 from mitags.induction.stages import Refine
 from mitags.models.context import ContextScores
 from mitags.models.lexicon import certain, softmax
+from mitags.models.model import Tagging
 
 MOST_TOKENS = 500_000  # that are read
 PRIOR_TOKENS = 2.0  # what a word's code before this stage counts for
@@ -41,7 +42,7 @@ def refine(
         table = _with_rows(certain(codes, k), words, mixtures * is_kept)
     if how.in_context:
         return table, ContextScores.learn(sample, table, how.window)
-    return certain(table.argmax(1), k), None
+    return certain(Tagging.likeliest(table).codes, k), None
 
 
 def _contexts_of(

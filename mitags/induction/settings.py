@@ -17,6 +17,7 @@ from mitags.induction.stages import (
     MOST_CLASSES,
     STARTS,
     fine_size,
+    is_fine,
 )
 from mitags.transfer.model import TransferModel
 
@@ -38,8 +39,8 @@ def default_objective(given: dict[str, Any]) -> str:
     return "variational" if by_adam else DEFAULT_OBJECTIVE
 
 
-def default_restarts(corpus: Corpus, k: int, preset: str = "default") -> int:
-    types, own = len(corpus.vocabulary), PRESETS[preset]
+def default_restarts(types: int, k: int, preset: str = "default") -> int:
+    own = PRESETS[preset]
     classes, most = fine_size(k, "learned", types), own.most_restarts
     if classes >= MOST_CLASSES:  # each restart then costs twice the usual, and the last add little
         most -= most // 4
@@ -60,7 +61,7 @@ def resolve(given: dict[str, Any], corpus: Corpus) -> dict[str, Any]:
     trains_encoders = start == "random" or (start == "search" and has_own_encoders and epochs > 0)
     in_context = epochs > 0 and (not trains_encoders or given["vectors"] is not None)
 
-    restarts = default_restarts(corpus, most_k, given["preset"])
+    restarts = default_restarts(len(corpus.vocabulary), most_k, given["preset"])
     if start == "random" or (epochs == 0 and given["preset"] == "default"):
         restarts = 1
     defaults = {
@@ -77,7 +78,21 @@ def resolve(given: dict[str, Any], corpus: Corpus) -> dict[str, Any]:
     }
     settings = {name: own if given[name] is None else given[name] for name, own in defaults.items()}
     _check_together(given | settings, trains_encoders)
+    if given["restarts"] is None and _may_settle(given | settings):
+        settings["restarts"] = None  # training will tell
     return settings | {"transfer": given["transfer"] and os.fspath(given["transfer"])}
+
+
+def _may_settle(settings: dict[str, Any]) -> bool:
+    """The restarts are compared by their parts of speech, so those must be what decides."""
+    k, is_learned = settings["k"], settings["merge"] == "learned"
+    return (
+        settings["preset"] == "default"
+        and settings["restarts"] > 2
+        and is_learned
+        and k != AUTO
+        and not is_fine(k)
+    )
 
 
 def _default_start(given: dict[str, Any], k: int, types: int) -> str:

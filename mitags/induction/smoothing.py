@@ -5,7 +5,6 @@ each ending and each place tends to have, and that corrects the doubtful ones.
 """
 
 import numpy as np
-from scipy import sparse
 
 from mitags.corpus.corpus import Corpus
 from mitags.corpus.counting import summed_by
@@ -16,7 +15,7 @@ from mitags.models.lexicon import softmax
 SHARED_TRAITS = "ending", "stem", "lower case"
 TRAIT_WEIGHT, CONTEXT_WEIGHT = 0.35, 0.2
 COMMON_WORD_POWER = -0.25  # a common word owes less to its spelling
-MOST_TOKENS, WINDOW = 200_000, 2
+MOST_TOKENS, WINDOW = 200_000, 2  # that the contexts of guesses are counted on
 _FLOOR = 1e-6
 
 
@@ -36,6 +35,6 @@ def _among_mates(tags: np.ndarray, groups: np.ndarray) -> np.ndarray:
 
 
 def _mean_context(sample: Corpus, tags: np.ndarray) -> np.ndarray:
-    context = ContextScores.learn(sample, sparse.csr_array(tags), WINDOW)
+    context = ContextScores.learn(sample, tags, WINDOW)
     scores = context.of_tokens(sample, sample.ids, sample.ids)
     return summed_by(sample.ids, scores, len(tags)) / sample.counts.clip(min=1)[:, None]

@@ -15,8 +15,6 @@ AUTO = "auto"
 # fine classes.
 CANDIDATE_KS = range(8, 25)
 USUAL_CLASSES, MOST_CLASSES, CLASSES_A_CODE = 52, 100, 1.8
-# From here on the codes are a fine tag set, like the Penn Treebank's: it has tags for inflections
-# and for single words, which the parts of speech do not tell apart.
 LEAST_FINE_K = 30
 
 
@@ -42,6 +40,8 @@ class Find:
     seed: int
     device: str
     threads: int | None
+    for_fine_tags: bool = False
+    may_settle: bool = False  # whether the first two restarts will do, if they agree
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,14 @@ class Refine:
     rounds: int
     in_context: bool
     window: int = 2
+
+
+def is_fine(k: int) -> bool:
+    """Whether k codes are a fine tag set, like the Penn Treebank's.
+
+    That has tags for inflections and for single words, which the parts of speech do not tell apart.
+    """
+    return k >= LEAST_FINE_K
 
 
 def fine_size(k: int, merge: str, types: int) -> int:
@@ -82,6 +90,7 @@ def stages_of(tagger: "Tagger") -> dict[str, str]:
     }
     if tagger.method == "induce":
         stages["find"] = f"{objective_name(settings['objective'])} by {settings['start']}"
+        stages["vote"] = str(settings["restarts"] or "until settled")
         stages["spelling"] = "yes" if settings["spelling"] else "no"
         stages["refine"] = "in context" if settings["level"] == "token" else "none"
         if settings["vectors"]:

@@ -8,11 +8,13 @@ import numpy as np
 from scipy import sparse
 
 from mitags.corpus.corpus import Corpus
+from mitags.corpus.splits import thinned
 from mitags.errors import MitagsError
 from mitags.features.casing import fold_openings, one_form_each, true_capitals
 from mitags.features.traits import Traits, unspelled, word_traits
 from mitags.features.trimming import trim
 from mitags.models.context import ContextScores
+from mitags.models.guesser import Spellings, spellings_of
 from mitags.models.lexicon import Lexicon
 from mitags.search.weights import Recipe
 from mitags.transfer.model import TransferModel
@@ -25,12 +27,13 @@ class Preparation:
     min_count: int = 1
     max_types: int | None = None
     transfer: str | None = None  # a file, in place of the model that ships
+    most_tokens: int | None = None
 
 
 @dataclass(frozen=True)
 class Prepared:
     raw: Corpus
-    corpus: Corpus  # folded and trimmed; without spelling, its words are all written alike
+    corpus: Corpus  # folded, trimmed and thinned; without spelling, its words are all written alike
     words: list[str]  # as they are really written
     capitals: set[str] | None  # the words that keep their case when they open a sentence
     spelling: bool
@@ -44,6 +47,7 @@ class Prepared:
         if how.min_count > (most := folded.counts.max()):
             raise MitagsError(f"No word occurs more than {most} times. Lower `min_count`.")
         corpus = trim(folded, how.min_count, how.max_types, by_shape=how.spelling)
+        corpus = thinned(corpus, how.most_tokens) if how.most_tokens else corpus
         words, is_trimmed = corpus.vocabulary, len(corpus.vocabulary) < len(folded.vocabulary)
         corpus = corpus if how.spelling else unspelled(corpus)
         transfer = TransferModel.load(how.transfer)
@@ -62,6 +66,10 @@ class Prepared:
     def traits(self) -> Traits:
         return word_traits(self.corpus)
 
+    @cached_property
+    def _spellings(self) -> Spellings:
+        return spellings_of(self.words)
+
     def recipe(self, hard_forms: tuple[str, ...], window: int) -> Recipe:
         return Recipe.of(self.transfer.search_weights, hard_forms, len(self.corpus.ids), window)
 
@@ -69,19 +77,27 @@ class Prepared:
         self, table: np.ndarray | sparse.csr_array, context: ContextScores | None = None
     ) -> Lexicon:
         """The model that tags by [word, code] probabilities."""
-        written = replace(self.corpus, vocabulary=self.words)
-        lexicon = Lexicon.build(written, table, self.capitals, context)
-        if not self.spelling:
-            lexicon.guess_by_context_alone()
-        return lexicon
+        return self._lexicon(table, self.capitals, context)
 
     def word_classes(self, table: np.ndarray | sparse.csr_array) -> Lexicon:
         """A lexicon that gives each known word one code, whether or not it opens a sentence."""
-        text = self
+        capitals = None
         if self.capitals is not None:
             capitals, rows = one_form_each(self.raw, self.words, self.capitals)
-            text, table = replace(self, capitals=capitals), table[rows]
-        lexicon = text.lexicon(table)
+            table = table[rows]
+        lexicon = self._lexicon(table, capitals, None)
         if self.is_trimmed:
             lexicon.guess_by_spelling_alone()
+        return lexicon
+
+    def _lexicon(
+        self,
+        table: np.ndarray | sparse.csr_array,
+        capitals: set[str] | None,
+        context: ContextScores | None,
+    ) -> Lexicon:
+        written = replace(self.corpus, vocabulary=self.words)
+        lexicon = Lexicon.build(written, table, capitals, context, self._spellings)
+        if not self.spelling:
+            lexicon.guess_by_context_alone()
         return lexicon

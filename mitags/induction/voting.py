@@ -6,18 +6,26 @@ from itertools import combinations
 import numpy as np
 from scipy import sparse
 
-from mitags.induction.stages import CANDIDATE_KS, LEAST_FINE_K
+from mitags.induction.stages import CANDIDATE_KS
 from mitags.induction.text import Prepared
 from mitags.metrics.tagging import table_scores
 from mitags.search.combining import ballots, k_means
+from mitags.transfer.model import Reading
 
 WORD_POWER = 0.5  # a word weighs its count to this power
 GUESS_POWER = 1.4  # sharpens a guess, since the vote is for each word's likeliest tag
 LEAST_ROOT = 0.02  # of a guess's probability, that is kept
 # In a fine tag set even a sure guess leaves the code open, and endings tell inflections apart.
 FINE_DOUBT, FINE_WORD_POWER, FINE_ENDING_WEIGHT = 0.5, 0.7, 0.3
+SETTLED_SHARE = 0.95  # of the tokens. Beyond it, more restarts add under 0.3 points
 AGREEMENT_SLACK = 2.0  # points
 _MOST_COMPARED = 12
+
+
+def has_settled(reading: Reading, counts: np.ndarray, partitions: Sequence[np.ndarray]) -> bool:
+    """Whether every other restart leads to much the same parts of speech as the rest do."""
+    even, odd = reading.sums_by_turn(partitions).argmax(2)
+    return bool(np.average(even == odd, weights=counts) >= SETTLED_SHARE)
 
 
 def vote(partitions: Sequence[np.ndarray], counts: np.ndarray) -> np.ndarray:
@@ -28,7 +36,11 @@ def vote(partitions: Sequence[np.ndarray], counts: np.ndarray) -> np.ndarray:
 
 
 def vote_with_guesses(
-    text: Prepared, partitions: Sequence[np.ndarray], fine: Sequence[np.ndarray], tags: np.ndarray
+    text: Prepared,
+    partitions: Sequence[np.ndarray],
+    fine: Sequence[np.ndarray],
+    tags: np.ndarray,
+    for_fine_tags: bool,
 ) -> np.ndarray:
     """After the learned merge, each word's [word, tag] guess votes too.
 
@@ -38,7 +50,7 @@ def vote_with_guesses(
     tags = tags**GUESS_POWER / (tags**GUESS_POWER).sum(1, keepdims=True)
     roots, doubt = np.sqrt(tags), np.sqrt(1 - (tags**2).sum(1).clip(max=1))
     parts, weights = [sparse.csr_array(roots * (roots > LEAST_ROOT))], text.corpus.counts
-    if partitions[0].max() + 1 >= LEAST_FINE_K:
+    if for_fine_tags:
         doubt, weights = np.hypot(doubt, FINE_DOUBT), weights**FINE_WORD_POWER
         parts.append(FINE_ENDING_WEIGHT * ballots([text.traits["short ending"]]))
     parts.append(ballots(fine) * doubt[:, None])

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from mitags.corpus.corpus import Corpus
+from mitags.models.model import Tagging
 from mitags.storage.state import State
 
 CONTEXT_WORDS = 500  # the commonest, which count as themselves and not only by their codes
@@ -35,9 +36,10 @@ class ContextScores:
     bias: np.ndarray  # [code]
 
     @classmethod
-    def learn(cls, corpus: Corpus, table: sparse.csr_array, window: int) -> Self:
+    def learn(cls, corpus: Corpus, table: np.ndarray | sparse.csr_array, window: int) -> Self:
         """By counting, from [word, code] probabilities: a weighted naive Bayes."""
-        k, codes = table.shape[1], np.append(table.argmax(1), table.shape[1])
+        k = table.shape[1]
+        codes = np.append(Tagging.likeliest(table).codes, k)
         common = np.argsort(corpus.ranks)[:CONTEXT_WORDS]
         # The values are the codes, the boundary, the common words, and one that adds nothing.
         size = k + 1 + len(common) + 1
@@ -47,10 +49,12 @@ class ContextScores:
         shares = (corpus.counts @ table + 1 / k) / (len(corpus.ids) + 1)
         distances = window_distances(window)
         scores = np.zeros((len(distances), size, k), np.float32)
+        by_token, ones = table[corpus.ids], np.ones(2 * len(corpus.ids), np.float32)
         for distance, own in zip(distances, scores, strict=True):
-            values = features[corpus.neighbours(corpus.ids, distance, _BOUNDARY)]
-            cells = np.ones(values.size, np.float32), (values.ravel(), corpus.ids.repeat(2))
-            counts = (sparse.csr_array(cells, (size, table.shape[0])) @ table).toarray()
+            values = features.take(corpus.neighbours(corpus.ids, distance, _BOUNDARY), 0)
+            cells = ones, values.ravel(), np.arange(0, values.size + 1, 2)
+            counts = sparse.csc_array(cells, (size, len(values))) @ by_token
+            counts = counts if isinstance(counts, np.ndarray) else counts.toarray()
             by_code = _smoothed(counts[: k + 1], shares, CODE_SMOOTHING)
             by_word = _smoothed(counts[k + 1 : -1], by_code[codes[common]], WORD_SMOOTHING)
             ratios = np.vstack([by_code / shares, by_word / by_code[codes[common]]])
@@ -64,7 +68,7 @@ class ContextScores:
         """
         totals = np.tile(self.bias, (len(rows), 1))
         for scores, values in self._around(np.arange(len(rows)), corpus, rows, guesses):
-            totals += scores[values]
+            totals += scores.take(values, 0)
         return totals
 
     def weigh(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -19,6 +19,12 @@ SPELLING_WEIGHTS = {"shape": 1.0, "ending1": 0.3, "ending2": 0.4, "ending3": 0.6
 NEIGHBOUR_WEIGHTS = {-1: 0.7, 1: 0.7}
 PRIOR_COUNT = 1.0
 _MOST_DENSE_CELLS = 2**22
+
+Spellings: TypeAlias = dict[str, tuple[np.ndarray, list[str]]]  # by feature, as `spell` gives them
+
+
+def spellings_of(words: Sequence[str]) -> Spellings:
+    return {feature: spell(words, feature) for feature in SPELLING_WEIGHTS}
 
 
 @dataclass(frozen=True)
@@ -49,13 +55,17 @@ class Guesser:
     neighbours: dict[int, Clue]  # by distance; the last row is the sentence boundary
 
     @classmethod
-    def learn(cls, corpus: Corpus, token_codes: np.ndarray, k: int) -> Self:
+    def learn(
+        cls, corpus: Corpus, token_codes: np.ndarray, k: int, spellings: Spellings | None = None
+    ) -> Self:
+        """`spellings` are those of the corpus's words, if they are at hand."""
+        spellings = spellings or spellings_of(corpus.vocabulary)
         counts = code_counts(corpus, token_codes, k)
         by_word, share = counts.tocoo(), 1 / corpus.counts.clip(min=1)
         by_word.data = (by_word.data * share[by_word.row]).astype(np.float32)
         values, spelling = {}, {}
         for feature, weight in SPELLING_WEIGHTS.items():
-            ids, values[feature] = spell(corpus.vocabulary, feature)
+            ids, values[feature] = spellings[feature]
             cells = by_word.data, (ids[by_word.row], by_word.col)
             spelling[feature] = Clue(sparse.csr_array(cells, (len(values[feature]) + 1, k)), weight)
         neighbours = {}

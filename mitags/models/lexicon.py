@@ -12,7 +12,7 @@ from mitags.corpus.corpus import Corpus
 from mitags.corpus.vocabulary import Vocabulary
 from mitags.features.casing import Folding
 from mitags.models.context import ContextScores
-from mitags.models.guesser import Guesser
+from mitags.models.guesser import Guesser, Spellings
 from mitags.models.model import Model, Tagging
 from mitags.storage.state import State, nest, part, sparse_from, sparse_state
 
@@ -64,7 +64,7 @@ class Lexicon(Model):
     ) -> None:
         self.vocabulary, self._table = Vocabulary(words), table
         self._guesser, self._capitals, self._context = guesser, capitals, context
-        self._best = _likeliest(table)
+        self._best = Tagging.likeliest(table)
 
     @classmethod
     def build(
@@ -73,13 +73,15 @@ class Lexicon(Model):
         probabilities: np.ndarray | sparse.csr_array,
         capitals: set[str] | None = None,
         context: ContextScores | None = None,
+        spellings: Spellings | None = None,
     ) -> Self:
         """From [word, code] probabilities over a corpus that is already folded by `capitals`."""
         blocks = (probabilities[rows] for rows in _blocks(probabilities))
         kept = [sparse.csr_array(block * (block > _NEGLIGIBLE)) for block in blocks]
         table = sparse.csr_array(sparse.vstack(kept))
         del kept
-        guesser = Guesser.learn(corpus, corpus.per_token(_likeliest(table).codes), table.shape[1])
+        codes = corpus.per_token(Tagging.likeliest(table).codes)
+        guesser = Guesser.learn(corpus, codes, table.shape[1], spellings)
         return cls(corpus.vocabulary, table, guesser, capitals, context)
 
     def guess_by_spelling_alone(self) -> None:
@@ -109,7 +111,7 @@ class Lexicon(Model):
             rows, unseen, guesses, ambiguous, choices = find(chunk)
             codes, confidence = self._best.codes[rows], self._best.confidence[rows]
             codes[unseen], confidence[unseen] = Tagging.likeliest(guesses)
-            codes[ambiguous], confidence[ambiguous] = _likeliest(choices)
+            codes[ambiguous], confidence[ambiguous] = Tagging.likeliest(choices)
             all_codes.extend(codes)
             all_confidence.extend(confidence)
         return Tagging(all_codes.finish(), all_confidence.finish())
@@ -176,10 +178,3 @@ def _blocks(table: np.ndarray | sparse.csr_array) -> Iterator[slice]:
     height, width = table.shape
     step = max(1, _BLOCK_CELLS // width)
     return (slice(start, start + step) for start in range(0, height, step))
-
-
-def _likeliest(table: sparse.csr_array) -> Tagging:
-    starts = table.indptr[:-1]
-    highest = np.maximum.reduceat(table.data, starts)
-    hits = np.flatnonzero(table.data == np.repeat(highest, np.diff(table.indptr)))
-    return Tagging(table.indices[hits[np.searchsorted(hits, starts)]].astype(np.int32), highest)

@@ -11,6 +11,8 @@ from mitags.corpus.vocabulary import Vocabulary
 from mitags.storage.state import State
 
 if TYPE_CHECKING:
+    from scipy import sparse
+
     from mitags.models.guesses import Guesses
 
 
@@ -21,8 +23,16 @@ class Tagging(NamedTuple):
     confidence: np.ndarray
 
     @classmethod
-    def likeliest(cls, probabilities: np.ndarray) -> "Tagging":
-        return cls(probabilities.argmax(1).astype(np.int32), probabilities.max(1))
+    def likeliest(cls, probabilities: "np.ndarray | sparse.csr_array") -> "Tagging":
+        """For each row. A sparse table must have no empty one."""
+        if isinstance(probabilities, np.ndarray):
+            return cls(probabilities.argmax(1).astype(np.int32), probabilities.max(1))
+        # scipy's `argmax` takes a Python call for each row.
+        cells, bounds = probabilities.data, probabilities.indptr
+        highest = np.maximum.reduceat(cells, bounds[:-1])
+        hits = np.flatnonzero(cells == np.repeat(highest, np.diff(bounds)))
+        firsts = hits[np.searchsorted(hits, bounds[:-1])]
+        return cls(probabilities.indices[firsts].astype(np.int32), highest)
 
 
 class Model(ABC):

@@ -17,6 +17,8 @@ EXACT_COUNTS, STRIDE_BITS = 2**16, 8
 
 # For kernels that make no arrays. Counting references to those they read would double their time.
 without_allocation = compiled(nogil=True, _nrt=False)
+# For their parts. numba's own `inline` would compile each again wherever it is used.
+inlined = njit(forceinline=True, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 class Words(NamedTuple):
@@ -36,6 +38,7 @@ class Tables(NamedTuple):
     steps: np.ndarray  # φ(n + 1) − φ(n) for each cell, since most counts that move are 1
     base: np.ndarray  # [row]: where its φ starts in `lookup`
     lookup: np.ndarray
+    step_lookup: np.ndarray  # the differences of `lookup`
 
 
 def knots(largest: int) -> np.ndarray:
@@ -45,7 +48,7 @@ def knots(largest: int) -> np.ndarray:
     return np.append(exact, np.arange(EXACT_COUNTS, largest + 2 * stride, stride))
 
 
-@njit(inline="always")
+@inlined
 def phi(lookup: np.ndarray, base: int, n: int) -> float:
     # Unsigned indices spare numba its check for negative ones, in the hottest loops of all.
     if n < EXACT_COUNTS:
@@ -55,15 +58,24 @@ def phi(lookup: np.ndarray, base: int, n: int) -> float:
     return lookup[at] + share * (lookup[at + np.uint64(1)] - lookup[at])
 
 
-@njit(inline="always")
+@inlined
 def rise(lookup: np.ndarray, base: int, n: int, count: int) -> float:
     return phi(lookup, base, n + count) - phi(lookup, base, n)
+
+
+@inlined
+def step(step_lookup: np.ndarray, base: int, n: int) -> float:
+    """`rise` by 1."""
+    if n < EXACT_COUNTS:
+        return step_lookup[np.uint64(base + n)]
+    at = np.uint64(base + EXACT_COUNTS + ((n - EXACT_COUNTS) >> STRIDE_BITS))
+    return step_lookup[at] * np.float32(1 / (1 << STRIDE_BITS))
 
 
 @without_allocation
 def fill(words: Words, tables: Tables, codes: np.ndarray) -> None:
     """Count every word into an empty table."""
-    cells, steps, base, lookup = tables
+    cells, steps, base, _, step_lookup = tables
     directions, k = len(words.loops), cells.shape[1]
     for word, code in enumerate(codes):
         for entry in range(words.starts[word], words.starts[word + 1]):
@@ -75,13 +87,13 @@ def fill(words: Words, tables: Tables, codes: np.ndarray) -> None:
                 cells[block + codes[words.links[entry]], code] += words.link_counts[entry]
     for row in range(len(cells)):
         for code in range(k):
-            steps[row, code] = rise(lookup, base[row], cells[row, code], 1)
+            steps[row, code] = step(step_lookup, base[row], cells[row, code])
 
 
 @compiled(nogil=True)
 def score(tables: Tables, fixed_rows: int) -> float:
     """Σ φ over the cells. The blocks after the fixed rows hold every pair twice."""
-    cells, _, base, lookup = tables
+    cells, _, base, lookup, _ = tables
     total = 0.0
     for row in range(len(cells)):
         for n in cells[row]:
@@ -92,7 +104,7 @@ def score(tables: Tables, fixed_rows: int) -> float:
 @compiled(nogil=True)
 def merge_gains(tables: Tables, fixed_rows: int) -> np.ndarray:
     """[a, b]: what the score would gain if classes a < b were one. Elsewhere it is −∞."""
-    cells, _, base, lookup = tables
+    cells, _, base, lookup, _ = tables
     k = cells.shape[1]
     gains, filled = np.full((k, k), -np.inf), np.empty(k, np.int64)
     for a in range(k):

@@ -1,6 +1,8 @@
 """A division of word types into classes, and the sweeps that improve it."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 
 import numba
@@ -11,6 +13,7 @@ from mitags.search import cells, exchange
 from mitags.search.terms import Table, Term
 
 _NOISE_POOL = 1 << 16
+_LANES = 32  # rows that are a multiple of this long are added with no remainder
 _PACKED_AT_A_TIME = 1 << 22  # cells
 
 
@@ -34,6 +37,7 @@ class Partition:
         lookups = [phi - phi[0] for phi in lookups]  # an empty class scores nothing
         starts = np.cumsum([0, *map(len, lookups)])[:-1]
         self._lookup = np.concatenate(lookups)
+        self._step_lookup = np.diff(self._lookup).astype(np.float32)
         self._row_base = np.repeat(starts[: len(tables)], [t.counts.shape[1] for t in tables])
         self._pair_base = starts[len(tables) :]
 
@@ -46,8 +50,9 @@ class Partition:
         used, numbers = np.unique(codes, return_inverse=True)
         self.codes, k = numbers.astype(np.int32), len(used)
         base = np.concatenate([self._row_base, np.repeat(self._pair_base, 2 * k)])
-        counts, steps = np.zeros((len(base), k), np.int32), np.empty((len(base), k), np.float32)
-        self._tables = cells.Tables(counts, steps, base, self._lookup)
+        counts = np.zeros((len(base), k), np.int32)
+        steps = np.zeros((len(base), -(-k // _LANES) * _LANES), np.float32)
+        self._tables = cells.Tables(counts, steps, base, self._lookup, self._step_lookup)
         cells.fill(self._words, self._tables, self.codes)
 
     def score(self) -> float:
@@ -75,25 +80,31 @@ class Partition:
 
     def _sweep(self, noise: np.ndarray, starts: np.ndarray) -> int:
         state = self._words, self._tables, self.codes
-        return exchange.sweep(*state, self._order, noise, starts, numba.get_num_threads() > 1)
+        scratch = exchange.scratch_for(self._words, self._tables, numba.get_num_threads())
+        return exchange.sweep(*state, self._order, noise, starts, scratch)
 
 
 def _joined(tables: Sequence[Table]) -> list[Table]:
-    """Many terms count each word once in a single row. One table can stand for all of those."""
-    sizes = [t for t in tables if t.counts.shape[1] == 1 and (t.counts.toarray() == 1).all()]
-    others = [table for table in tables if not any(table is own for own in sizes)]
+    """Many terms have the same single row, of types or of tokens. One table can stand for those."""
+    alike = defaultdict(list)
+    for at, table in enumerate(tables):
+        is_single = table.counts.shape[1] == 1
+        alike[table.counts.toarray().astype(np.int64).tobytes() if is_single else at].append(table)
 
-    def score(counts: np.ndarray) -> np.ndarray:
-        return np.sum([own.score(counts) for own in sizes], axis=0)
+    def score(group: list[Table], counts: np.ndarray) -> np.ndarray:
+        return np.sum([own.score(counts) for own in group], axis=0)
 
-    return others + [Table(first.counts, score) for first in sizes[:1]]
+    return [Table(group[0].counts, partial(score, group)) for group in alike.values()]
 
 
 def _pack(tables: Sequence[Table], pairs: Sequence[Table]) -> cells.Words:
     types = tables[0].counts.shape[0]
     directions = [counts for table in pairs for counts in (table.counts, table.counts.T)]
     loops = np.array([counts.diagonal() for counts in directions], np.int32).reshape(-1, types)
-    others = [sparse.triu(counts, 1) + sparse.tril(counts, -1) for counts in directions]
+    others = [
+        (counts - sparse.diags_array(own, dtype=np.int32)).tocsr()
+        for counts, own in zip(directions, loops, strict=True)
+    ]
     links = sparse.vstack(others or [sparse.csr_array((0, types))], format="csr")
     return cells.Words(*_arrays([table.counts for table in tables]), *_arrays([links]), loops)
 

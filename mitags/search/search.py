@@ -33,16 +33,7 @@ class Search:
             partition.assign(self._start(classes, rng))
             for temperature in progress.track(self._temperatures, title):
                 partition.noisy_sweep(temperature, rng)
-        codes = partition.codes
-        del partition  # its tables are large, and `settle` counts its own
-        return self.settle(codes, MOST_SETTLING_SWEEPS)
-
-    def settle(self, classes: np.ndarray, most_sweeps: int) -> np.ndarray:
-        """The given classes, after each word has moved to where it fits best."""
-        partition = copy(self._partition)
-        with compiled_threads(self._threads):
-            partition.assign(classes)
-            for _ in range(most_sweeps):
+            for _ in range(MOST_SETTLING_SWEEPS):
                 if partition.sweep() <= SETTLED_SHARE * self._types:
                     break
         return partition.codes

@@ -48,7 +48,8 @@ def pack(state: State) -> bytes:
 
 
 def unpack(data: bytes) -> State:
+    """In the order of the names. safetensors' own differs between processes, and so would sums."""
     return {
         name.removesuffix(_STRINGS): json.loads(bytes(array)) if name.endswith(_STRINGS) else array
-        for name, array in safetensors.numpy.load(data).items()
+        for name, array in sorted(safetensors.numpy.load(data).items())
     }

@@ -24,7 +24,6 @@ _AFFIXES: dict[str, Callable[[str], str]] = {
 }
 # How many words each way a kind of clue is read, where that is more than the token itself.
 _REACH = {"lower": 2, "ending 2": 1, "shape": 1, "code": 2, "class": 1}
-_ABSENT = -(2**31)  # stays below every feature's number, whatever start is added to it
 
 
 @dataclass(frozen=True)
@@ -103,13 +102,6 @@ def _is_alone(corpus: Corpus) -> np.ndarray:
     return np.repeat(corpus.lengths == 1, corpus.lengths)
 
 
-def _with_edges(numbers: np.ndarray, size: int) -> np.ndarray:
-    """A clue's numbers, then those of the edge and of no context. Unknown ones are `_ABSENT`."""
-    values = np.concatenate([numbers, [size - 1, _ABSENT]], dtype=np.int32, casting="unsafe")
-    values[:-2][(numbers < 0) | (numbers >= size - 1)] = _ABSENT
-    return values
-
-
 class Template(NamedTuple):
     """One clue of the token at some distance. Each of its values is a feature."""
 
@@ -155,16 +147,15 @@ class Features:
             for name, own in clues.spellings.items()
         }
         # Two places past the tokens stand for the edge, and for no context at all.
-        sources = {}
+        sources = {0: tokens}
         for distance in {template.distance for template in self.templates} - {0}:
             sources[distance] = corpus.neighbours(tokens, distance, len(tokens))
             sources[distance][_is_alone(corpus)] += 1
-        sizes = {template.clue: template.size for template in self.templates}
-        values = {clue: _with_edges(numbers[clue], size) for clue, size in sizes.items()}
         features, start = np.empty((len(self.templates), len(tokens)), np.int32), 0
         for row, (clue, distance, size) in zip(features, self.templates, strict=True):
-            own = values[clue].take(sources[distance]) if distance else values[clue][:-2]
-            np.maximum(own + start, NO_FEATURE, out=row)
+            own = numbers[clue]
+            known = np.where((own >= 0) & (own < size - 1), start + own.astype(int), NO_FEATURE)
+            row[:] = np.append(known, [start + size - 1, NO_FEATURE])[sources[distance]]
             start += size
         return np.ascontiguousarray(features.T)
 

@@ -28,6 +28,7 @@ class Classes:
     def __init__(self, words: Words, classes: np.ndarray) -> None:
         counts, classes = words.corpus.counts, np.unique(classes, return_inverse=True)[1]
         self._words, self._classes, self._count = words, classes, int(classes.max()) + 1
+        self.types = len(classes)
         members = _one_hot(np.append(classes, self._count))  # the boundary has a class of its own
         # [word, class of its neighbour], to the right and to the left at each distance.
         self._sides = [side @ members for pairs in words.pairs for side in (pairs, pairs.T.tocsr())]
@@ -40,13 +41,17 @@ class Classes:
         self.pair_features = np.stack([*self._of_pairs()], 2, dtype=np.float32)
 
     def inputs(self, words: np.ndarray) -> Inputs:
-        own = self._members[words].toarray()
-        counts = self._words.corpus.counts[words, None]
-        profiles = [own, *(side[words].toarray()[:, :-1] / counts for side in self._sides)]
-        for group in MATES:
-            mates = self._by_group[group][self._words.groups[group][words]].toarray() - own
-            profiles.append(mates / (mates.sum(1, keepdims=True) + 0.5))
-        stacked = np.stack(profiles, 1, dtype=np.float32)
+        profiles = np.empty((1 + len(self._sides) + len(MATES), len(words), self._count), "f4")
+        own, by_side, by_group = profiles[0], *np.split(profiles[1:], [len(self._sides)])
+        self._members[words].toarray(out=own)
+        for side, shares in zip(self._sides, by_side, strict=True):
+            shares[:] = side[words].toarray()[:, :-1]
+        by_side /= self._words.corpus.counts[words, None].astype(np.float32)
+        for group, mates in zip(MATES, by_group, strict=True):
+            self._by_group[group][self._words.groups[group][words]].toarray(out=mates)
+        by_group -= own
+        by_group /= by_group @ np.ones((self._count, 1), np.float32) + 0.5
+        stacked = np.ascontiguousarray(profiles.swapaxes(0, 1))
         return Inputs(self.features, self.pair_features, self._word_features[words], stacked)
 
     def _fits(self) -> Iterator[np.ndarray]:

@@ -12,11 +12,13 @@ from safetensors import SafetensorError
 
 from mitags.corpus.corpus import Corpus
 from mitags.errors import MitagsError
+from mitags.features.traits import Traits
 from mitags.formats.files import PathLike
 from mitags.models.lexicon import certain, softmax
 from mitags.models.naming import UD_TAGS
 from mitags.search.weights import Weights
 from mitags.storage.state import State, nest, pack, part, unpack
+from mitags.tasks import Mapper, side_by_side
 from mitags.transfer.classes import Classes
 from mitags.transfer.network import Network
 from mitags.transfer.words import Words
@@ -66,31 +68,67 @@ class TransferModel:
             state |= nest(f"network{number}", halves)
         path.write_bytes(pack(state | nest("search", dict(self.search_weights))))
 
-    def guess(self, corpus: Corpus, partitions: Sequence[np.ndarray]) -> np.ndarray:
-        """[word, UPOS tag] probabilities, averaged over the partitions and the networks."""
-        sample = corpus.sample(MOST_TOKENS)
-        is_seen = sample.counts > 0
-        words = Words.of(sample if is_seen.all() else sample[:])
-        guesses = np.zeros((len(is_seen), len(UD_TAGS)), np.float32)
-        for classes in partitions:
-            seen = self._guess_from(Classes(words, classes[is_seen]), int(is_seen.sum()))
-            guesses[is_seen] += seen
-            if not is_seen.all():  # a word outside the sample is like the others of its class
-                members = certain(classes[is_seen], classes.max() + 1).T
-                means = (members @ seen + seen.mean(0)) / (members.sum(1)[:, None] + 1)
-                guesses[~is_seen] += means[classes[~is_seen]]
-        return guesses / len(partitions)
 
-    def _guess_from(self, classes: Classes, types: int) -> np.ndarray:
-        whole = classes.features[None], classes.pair_features[None]
-        vectors = [network.class_vectors(*whole) for network in self.networks]
-        guesses = np.zeros((types, len(UD_TAGS)), np.float32)
-        for block in np.array_split(np.arange(types), 1 + types // _WORDS_AT_A_TIME):
-            inputs = classes.inputs(block)
-            for network, own in zip(self.networks, vectors, strict=True):
-                scores = network.word_scores(own, inputs.words[None], inputs.profiles[None])
-                guesses[block] += softmax(scores[0])
-        return guesses / len(self.networks)
+class Reading:
+    """The model's guesses for one text, from ever more partitions of its words.
+
+    Partitions take turns between two halves of the networks, which averages as well as all pairs.
+    """
+
+    def __init__(
+        self,
+        model: TransferModel,
+        corpus: Corpus,
+        traits: Traits | None = None,
+        threads: int | None = 1,
+    ) -> None:
+        sample, networks = corpus.sample(MOST_TOKENS), model.networks
+        self._is_seen, self._threads = sample.counts > 0, threads
+        self._words = Words.of(sample, traits) if self._is_seen.all() else Words.of(sample[:])
+        self._networks, self._halves = networks, (networks[::2], networks[1::2] or networks)
+        self._sums = np.zeros((2, len(self._is_seen), len(UD_TAGS)), np.float32)
+        self._count = 0
+
+    def mean(self, partitions: Sequence[np.ndarray]) -> np.ndarray:
+        """[word, UPOS tag] probabilities."""
+        if len(partitions) == 1:
+            return self._guess(partitions[0], self._networks)
+        return self.sums_by_turn(partitions).sum(0) / len(partitions)
+
+    def sums_by_turn(self, partitions: Sequence[np.ndarray]) -> np.ndarray:
+        """[even or odd partitions, word, tag]. They must begin with those of any earlier call."""
+        for classes in partitions[self._count :]:
+            turn = self._count % 2
+            self._sums[turn] += self._guess(classes, self._halves[turn])
+            self._count += 1
+        return self._sums
+
+    def _guess(self, classes: np.ndarray, networks: Sequence[Network]) -> np.ndarray:
+        is_seen, guesses = self._is_seen, np.empty_like(self._sums[0])
+        with side_by_side(self._threads) as each_of:
+            seen = _guess_from(Classes(self._words, classes[is_seen]), networks, each_of)
+        guesses[is_seen] = seen
+        if not is_seen.all():  # a word outside the sample is like the others of its class
+            members = certain(classes[is_seen], classes.max() + 1).T
+            means = (members @ seen + seen.mean(0)) / (members.sum(1)[:, None] + 1)
+            guesses[~is_seen] = means[classes[~is_seen]]
+        return guesses
+
+
+def _guess_from(classes: Classes, networks: Sequence[Network], each_of: Mapper) -> np.ndarray:
+    whole = classes.features[None], classes.pair_features[None]
+    vectors = [network.class_vectors(*whole) for network in networks]
+
+    def of_block(block: np.ndarray) -> np.ndarray:
+        _, _, words, profiles = classes.inputs(block)
+        scores = (
+            network.word_scores(own, words[None], profiles[None])[0]
+            for network, own in zip(networks, vectors, strict=True)
+        )
+        return np.mean(list(map(softmax, scores)), axis=0)
+
+    blocks = np.array_split(np.arange(classes.types), 1 + classes.types // _WORDS_AT_A_TIME)
+    return np.concatenate(list(each_of(of_block, blocks)))
 
 
 @cache

@@ -1,7 +1,6 @@
 """Statistics of each word type that mean the same in every language. None names a letter."""
 
 import unicodedata
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -11,10 +10,10 @@ from scipy import sparse
 from scipy.special import xlogy
 
 from mitags.corpus.corpus import Corpus
-from mitags.corpus.counting import neighbour_counts
-from mitags.corpus.vocabulary import number_values
+from mitags.corpus.counting import neighbour_counts, pair_counts
+from mitags.corpus.vocabulary import Vocabulary, number_values
 from mitags.features.affixes import beginnings
-from mitags.features.traits import NUMBER, PUNCTUATION, SYMBOL, word_traits
+from mitags.features.traits import NUMBER, PUNCTUATION, SYMBOL, Traits, word_traits
 
 # Larger counts look like these, so that a large text looks like the ones that were fitted on.
 MOST_COUNT, MOST_TOKENS = 300, 60_000
@@ -35,8 +34,8 @@ class Words:
     pairs: list[sparse.csr_array]  # `neighbour_counts` at distances 1 and 2
 
     @classmethod
-    def of(cls, corpus: Corpus) -> Self:
-        traits, pairs = word_traits(corpus), [neighbour_counts(corpus, d) for d in (1, 2)]
+    def of(cls, corpus: Corpus, traits: Traits | None = None) -> Self:
+        traits, pairs = traits or word_traits(corpus), [neighbour_counts(corpus, d) for d in (1, 2)]
         spelled = corpus.vocabulary
         letters = [unicodedata.normalize("NFD", word.lower()) for word in spelled]
         backwards = [word[::-1] for word in letters]
@@ -89,7 +88,7 @@ def _frequency(corpus: Corpus) -> Iterator[np.ndarray]:
 
 
 def _form(
-    corpus: Corpus, spelled: Sequence[str], length: np.ndarray, traits: dict[str, np.ndarray]
+    corpus: Corpus, spelled: Sequence[str], length: np.ndarray, traits: Traits
 ) -> Iterator[np.ndarray]:
     spread = length.std() + 0.05
     yield from (length - 1.5, (length - length.mean()) / spread / 2)
@@ -106,23 +105,21 @@ def _form(
     yield from marks
 
 
-def _derivations(words: Sequence[str]) -> Iterator[np.ndarray]:
+def _derivations(words: list[str]) -> Iterator[np.ndarray]:
     """How each word is built from others by an ending, and how others are built from it."""
-    rows = {word: row for row, word in enumerate(words)}
-    links = [
-        (row, rows[word[:-cut]], word[-cut:])
-        for word, row in rows.items()
-        for cut in range(1, min(LONGEST_AFFIX + 1, len(word) - 1))
-        if word[:-cut] in rows
-    ]
-    uses = Counter(ending for _, _, ending in links)
-    weights = [uses[ending] / (uses[ending] + 0.003 * len(words)) for _, _, ending in links]
-    same = np.array([rows[word] for word in words])
-    for side in (0, 1):
-        ends = np.array([link[side] for link in links], np.intp)
-        yield np.log1p(np.bincount(ends, weights, len(words)))[same]
+    known, count = Vocabulary(words), len(words)
+    rows, lengths = known.find(words), np.fromiter(map(len, words), int)
+    built, building = np.zeros((2, count))
+    for cut in range(1, LONGEST_AFFIX + 1):
+        bases = known.find([word[:-cut] for word in words])
+        derived = np.flatnonzero((bases >= 0) & (lengths > cut + 1) & (rows == np.arange(count)))
+        endings, _ = number_values([words[word][-cut:] for word in derived.tolist()])
+        uses = np.bincount(endings)[endings]
+        built[derived] += (weights := uses / (uses + 0.003 * count))
+        building += np.bincount(bases[derived], weights, count)
+    yield from (np.log1p(built)[rows], np.log1p(building)[rows])
     for size in (3, 5):
-        starts, _ = number_values(word[:size] for word in words)
+        starts, _ = number_values([word[:size] for word in words])
         yield np.log(np.bincount(starts)[starts].clip(max=50)) / 2
 
 
@@ -144,7 +141,7 @@ def _places(corpus: Corpus, is_mark: np.ndarray) -> Iterator[np.ndarray]:
         yield mean_by_word(corpus, (unusual - unusual.mean()).clip(-2, 2))
     for part in (sentence, tokens // PASSAGE_TOKENS):
         parts = part[-1] + 1
-        seen_in = np.bincount(np.unique(corpus.ids.astype(np.int64) * parts + part) // parts)
+        seen_in = np.diff(pair_counts([(corpus.ids, part)], (len(corpus.counts), parts)).indptr)
         by_chance = parts * (1 - (1 - 1 / parts) ** corpus.counts)
         yield 3 * np.log(by_chance / seen_in)
 

@@ -154,6 +154,20 @@ def test_restarts_side_by_side_give_the_tags_of_restarts_in_turn(small):
     assert np.array_equal(in_turn, together)
 
 
+@pytest.mark.parametrize(("share", "restarts"), [(0, 2), (1.1, 8)])
+def test_the_default_restarts_stop_once_the_vote_has_settled(small, monkeypatch, share, restarts):
+    monkeypatch.setattr("mitags.induction.voting.SETTLED_SHARE", share)
+    model = Inducer()
+    assert np.array_equal(codes(model, small), codes(Inducer(restarts=restarts), small))
+    assert model.settings_["restarts"] == restarts == model.guesses_.partitions.shape[1]
+
+
+@pytest.mark.parametrize("settings", [{"restarts": 8}, {"k": 30}, {"merge": "information"}])
+def test_other_votes_are_never_cut_short(small, monkeypatch, settings):
+    monkeypatch.setattr("mitags.induction.voting.SETTLED_SHARE", 0)
+    assert Inducer(**settings).fit(small).guesses_.partitions.shape[1] == 8
+
+
 @pytest.mark.parametrize(("tokens", "strength"), [(5_000, 0), (31_623, 0.5), (10**6, 1)])
 def test_a_fine_tag_set_weighs_endings_more_as_the_text_grows(small, tokens, strength):
     usual = Prepared.of(small, Preparation()).recipe(("mmi",), 2)

@@ -14,7 +14,7 @@ from mitags import Inducer, evaluate
 from mitags.corpus.corpus import as_corpus
 from mitags.transfer.classes import Classes
 from mitags.transfer.fitting import torch_operations
-from mitags.transfer.model import SHIPPED, TransferModel
+from mitags.transfer.model import SHIPPED, Reading, TransferModel
 from mitags.transfer.network import Network
 from mitags.transfer.words import Words
 
@@ -24,6 +24,10 @@ words = st.sampled_from(["a", "the", "Dog", "dogs", "12", ".", "$", "한국", "�
 
 def classes_of(corpus):
     return np.arange(len(corpus.vocabulary)) % 20
+
+
+def guess(corpus, partitions):
+    return Reading(TransferModel.load(), corpus).mean(partitions)
 
 
 def test_the_shipped_model_is_small():
@@ -48,22 +52,35 @@ def test_guesses_depend_neither_on_the_letters_nor_on_the_numbers_of_classes(sma
     latin, cyrillic = "abcdefghijklmnopqrstuvwxyz", "абвгдежзиклмнопрстуфхцчшщю"
     letters = str.maketrans(latin + latin.upper(), cyrillic + cyrillic.upper())
     other = replace(small, vocabulary=[word.translate(letters) for word in small.vocabulary])
-    guess, classes = TransferModel.load().guess, classes_of(small)
+    classes = classes_of(small)
     assert np.allclose(guess(small, [classes]), guess(other, [40 - classes]), atol=1e-3)
+
+
+def test_partitions_take_turns_with_the_networks_and_are_read_once(small):
+    classes, reading = classes_of(small), Reading(TransferModel.load(), small)
+    even, odd = reading.sums_by_turn([classes] * 2)
+    assert not np.allclose(even, odd, atol=0.01)
+    assert np.allclose(reading.mean([classes] * 4), guess(small, [classes]), atol=1e-5)
+
+
+def test_the_weights_come_in_the_same_order_in_every_process():
+    """The search adds its terms in that order, and a rounding error can move a word."""
+    names = list(TransferModel.load().search_weights)
+    assert names == sorted(names)
 
 
 @settings(max_examples=30)
 @given(st.lists(st.lists(words, min_size=1, max_size=6), min_size=1, max_size=4), st.integers(1, 4))
 def test_any_text_gets_probabilities(text, classes):
     corpus = as_corpus(text)
-    guesses = TransferModel.load().guess(corpus, [np.arange(len(corpus.vocabulary)) % classes])
+    guesses = guess(corpus, [np.arange(len(corpus.vocabulary)) % classes])
     assert np.allclose(guesses.sum(1), 1, atol=1e-4)
 
 
 def test_words_outside_the_sample_are_guessed_by_their_class(small, monkeypatch):
     monkeypatch.setattr("mitags.transfer.model.MOST_TOKENS", 300)
     classes, is_seen = classes_of(small), small.sample(300).counts > 0
-    guesses = TransferModel.load().guess(small, [classes])
+    guesses = guess(small, [classes])
     own, others = (guesses[(classes == 3) & mask] for mask in (is_seen, ~is_seen))
     expected = (own.sum(0) + guesses[is_seen].mean(0)) / (len(own) + 1)
     assert len(others) and np.allclose(others, expected, atol=1e-5)

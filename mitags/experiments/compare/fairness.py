@@ -84,7 +84,7 @@ class Conditions:
             shared["start"] = self.start
         restarts = self.restarts
         if restarts is None and self.merge is not None:
-            restarts = default_restarts(corpus, k)
+            restarts = default_restarts(len(corpus.vocabulary), k)
         merge = row.settings.get("merge", self.merge)
         restarts = row.settings.get("restarts", restarts)
         return with_stages(row.build(**shared), merge, restarts).resolved(corpus)
