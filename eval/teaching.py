@@ -25,6 +25,7 @@ import mitags
 from mitags.cli.base import Command
 from mitags.corpus.corpus import Corpus
 from mitags.corpus.sentence import NO_VALUE, Sentence
+from mitags.corpus.splits import first_words
 from mitags.metrics.tagging import contingency
 from mitags.models.naming import UD_TAGS, UNNAMED, Naming
 from mitags.report.tables import Table
@@ -56,10 +57,6 @@ def accuracy(tags: np.ndarray, corpus: Corpus) -> float:
 
 def taught_accuracy(model: TaughtModel, test: Clues) -> float:
     return accuracy(np.array(model.tags.words)[model.from_clues(test).argmax(1)], test.corpus)
-
-
-def first_words(corpus: Corpus, words: int) -> Corpus:
-    return corpus[: int(np.searchsorted(corpus.offsets, words))]
 
 
 @dataclass(frozen=True)

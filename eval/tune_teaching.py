@@ -15,9 +15,10 @@ from pprint import pformat
 
 import click
 import numpy as np
-from teaching import SIZES, Draw, commonest_words, first_words, gold_tags
+from teaching import SIZES, Draw, commonest_words, gold_tags
 
 from mitags.cli.base import Command
+from mitags.corpus.splits import first_words
 from mitags.teaching import crf
 from mitags.teaching.lessons import Lessons, tagged_sentences
 from mitags.teaching.settings import Settings

@@ -23,6 +23,7 @@ from matplotlib.axes import Axes
 import mitags
 from mitags.cli.base import Command
 from mitags.cli.options import Several
+from mitags.corpus.splits import first_words
 from mitags.experiments.compare.methods import Method
 from mitags.metrics.statistics import holm, interval, permutation_p
 from mitags.report.plots import Plot
@@ -53,9 +54,7 @@ class Run:
 
 def measure(run: Run, version: str) -> dict[str, float]:
     """The transfer model's `version` only keys the cache."""
-    corpus = run.language.read()
-    if run.words:
-        corpus = corpus[: int(np.searchsorted(corpus.offsets, run.words))]
+    corpus = first_words(run.language.read(), run.words)
     model = Method.parse(run.method).build(seed=run.seed, threads=1, transfer=str(run.transfer))
     scores = mitags.evaluate(model.fit(corpus), corpus, details=True)
     if run.kept_at:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 
 from mitags.corpus.corpus import Corpus
+from mitags.corpus.splits import first_words
 from mitags.features.casing import fold_openings, true_capitals
 from mitags.features.traits import Traits, word_traits
 from mitags.metrics.tagging import contingency
@@ -37,7 +38,7 @@ def named(names: Iterable[str], logs: np.ndarray) -> Weights:
 
 
 def prepared(whole: Corpus, most_tokens: int) -> tuple[Corpus, Traits]:
-    corpus = whole[: int(np.searchsorted(whole.offsets, most_tokens))]
+    corpus = first_words(whole, most_tokens)
     corpus = fold_openings(corpus, true_capitals(corpus))
     return corpus, word_traits(corpus)
 

@@ -39,6 +39,11 @@ def held_out_share(sentences: int, share: float) -> np.ndarray:
     return np.diff(np.arange(sentences + 1) * count // sentences) > 0
 
 
+def first_words(corpus: Corpus, words: int | None) -> Corpus:
+    """The first sentences, up to the one that reaches that many words. None is for all."""
+    return corpus if words is None else corpus[: int(np.searchsorted(corpus.offsets, words))]
+
+
 def thinned(corpus: Corpus, tokens: int) -> Corpus:
     """Evenly spaced sentences with about that many tokens, and others so that no word is lost."""
     if len(corpus.ids) <= tokens or len(corpus) < 2:

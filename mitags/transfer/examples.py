@@ -8,6 +8,7 @@ from scipy.optimize import brentq
 
 from mitags.corpus.corpus import Corpus, Labels
 from mitags.corpus.counting import summed_by
+from mitags.corpus.splits import first_words
 from mitags.errors import MitagsError
 from mitags.features.casing import fold_openings, true_capitals
 from mitags.features.traits import unspelled, word_traits
@@ -55,7 +56,7 @@ class Example:
 
 def texts_of(corpus: Corpus, seed: int) -> Iterator[Corpus]:
     """One for each of `VERSIONS`."""
-    rng, whole = np.random.default_rng(seed), corpus[: np.searchsorted(corpus.offsets, MOST_TOKENS)]
+    rng, whole = np.random.default_rng(seed), first_words(corpus, MOST_TOKENS)
     for version in VERSIONS:
         length = max(int(len(whole) * version.share), min(len(whole), LEAST_SENTENCES))
         first = rng.integers(len(whole) - length + 1)
