@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from pathlib import Path
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -41,7 +41,7 @@ class Text:
     name: str
     files: tuple[str, ...]
     words: int | None
-    transfer: Path | None = None  # a model that was not fitted on it, if the shipped one was
+    transfer: str | None = None  # a model that was not fitted on it, if the shipped one was
 
 
 @dataclass(frozen=True)
@@ -53,13 +53,13 @@ class Row:
 
 
 def measure(row: Row, text: Text, seed: int, restarts: int) -> dict[str, float]:
-    corpus = first_words(mitags.read_corpus(*text.files), text.words)
+    corpus = _read(text)
     model = mitags.Inducer(
         **vars(row) | {"objective": OBJECTIVES[row.objective]},
         merge="learned",
         restarts=restarts,
         hold_out=HOLD_OUT,
-        transfer=text.transfer and str(text.transfer),
+        transfer=text.transfer,
         seed=seed,
         threads=1,
     ).fit(corpus)
@@ -73,6 +73,11 @@ def measure(row: Row, text: Text, seed: int, restarts: int) -> dict[str, float]:
         "bits": held_out_information(train, seen, test, unseen, len(model.classes_)),
         "own_bits": model.training_.details["held_out"],
     }
+
+
+@cache
+def _read(text: Text) -> Corpus:
+    return first_words(mitags.read_corpus(*text.files), text.words)
 
 
 def _purity(corpus: Corpus, classes: np.ndarray) -> dict[str, float]:

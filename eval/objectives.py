@@ -62,14 +62,16 @@ def tuned_rows(runner: Runner, texts: Sequence[Text]) -> list[Row]:
     rows = [Row(name, "search") for name in SEARCHABLE]
     for (start, sizes), name in product(BATCH_SIZES.items(), OBJECTIVES):
         tried = runner([Row(name, start, batch_size=size) for size in sizes], texts)
-        rows.append(max(tried, key=lambda row, tried=tried: tried[row][MAIN].mean()))
+        scores = {row: own[MAIN].mean() for row, own in tried.items()}
+        rows.append(max(scores, key=scores.__getitem__))
     return rows
 
 
 def column(results: Results, rows: Sequence[Row], key: str) -> list[Estimate]:
     """The rows' means, each tested against the best."""
-    best, *others = sorted(rows, key=lambda row: -results[row][key].mean())
-    tests = holm([permutation_p(results[best][key], results[row][key], True) for row in others])
+    values = {row: results[row][key].tolist() for row in rows}
+    best, *others = sorted(rows, key=lambda row: -sum(values[row]))
+    tests = holm([permutation_p(values[best], values[row], paired=True) for row in others])
     marks = {row: "†" * (p < SIGNIFICANCE) for row, p in zip(others, tests, strict=True)}
     digits = 3 if "bits" in key else 1
     return [Estimate(results[row][key].mean(), None, marks.get(row, ""), digits) for row in rows]
@@ -172,7 +174,9 @@ def main(
     every: int,
     words: int | None,
     out: Path,
-    **how: int,
+    seeds: int,
+    restarts: int,
+    threads: int,
 ) -> None:
     named = (entry.partition("=") for entry in corpus)
     texts = {name: Text(name, tuple(matching_files(files)), words) for name, _, files in named}
@@ -180,16 +184,17 @@ def main(
         raise click.UsageError(f"--tune-on names {min(unknown)}, which is no CORPUS.")
     sets = {"corpora": list(texts.values())}
     if world:
+        languages, models = world
         sets["world"] = [
-            Text(own.code, (str(own.path),), words, world[1] / f"without-{own.fold}.safetensors")
-            for own in read_languages(world[0])[::every]
+            Text(own.code, (str(own.path),), words, f"{models}/without-{own.fold}.safetensors")
+            for own in read_languages(languages)[::every]
         ]
 
     def present(name: str, table: Table) -> None:
         table.write(out / name)
         click.echo(f"## {name}\n\n{table.markdown()}")
 
-    runner = partial(run, **how, out=out)
+    runner = partial(run, seeds=seeds, restarts=restarts, threads=threads, out=out)
     rows = tuned_rows(runner, [texts[name] for name in tune_on])
     sizes = [[OPTIMISERS[row.start], row.objective, row.batch_size] for row in rows]
     present("tuning", Table(["optimiser", "objective", "tokens a batch"], sizes, text_columns=2))

@@ -1,13 +1,11 @@
 """The `mitags` command, and `python -m mitags`. Ctrl-C ends it with one word, even as it starts."""
 
-import gc
 import signal
 import sys
 from types import FrameType
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # a vocabulary is a great many small objects, and none is garbage
     was_interrupted = False
 
     def interrupt(number: int, frame: FrameType | None) -> None:

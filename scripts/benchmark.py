@@ -40,11 +40,15 @@ class Timing:
         return f"{self.seconds:.2f} s, {self.cpu_seconds:.2f} s of CPU, {megabytes:,.0f} MB"
 
 
-def timed(*command: object, **environment: str) -> Timing:
+def timed(*command: object, stdin: Any = None, **environment: str) -> Timing:
     with tempfile.TemporaryFile("w+", errors="replace") as log:
         started = time.perf_counter()
         process = subprocess.Popen(
-            list(map(str, command)), stdout=log, stderr=log, env=os.environ | environment
+            list(map(str, command)),
+            stdin=stdin,
+            stdout=log,
+            stderr=log,
+            env=os.environ | environment,
         )
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - started
@@ -111,11 +115,16 @@ class Bench:
         note(name, best := min(command() for _ in range(self.repeats)))
         return best
 
-    def train(self, text: Path, *command: str) -> Timing:
+    def train(self, text: Path, *command: str, earlier: bool = False) -> Timing:
         """A first run on a small text fills the caches of compiled code."""
         shared = "--no-report", "--force", f"--out={self.run}", f"--device={self.device}"
-        timed(*MITAGS, *command, self.generated(2000, 2000), *shared)
-        return self.fastest(" ".join(command), lambda: timed(*MITAGS, *command, text, *shared))
+        for restarts in [], ["--restarts=1"] * (command[0] == "induce"):  # each has its own code
+            timed(*self.program(earlier), *command, self.generated(2000, 2000), *restarts, *shared)
+        title = "earlier: " * earlier + " ".join(command)
+        return self.fastest(title, lambda: timed(*self.program(earlier), *command, text, *shared))
+
+    def program(self, earlier: bool) -> Sequence[object]:
+        return [self.path("earlier")] if earlier else MITAGS
 
     def peer(self, name: str, command: Callable[[int], Timing]) -> Timing:
         """At its faster thread count."""
@@ -137,11 +146,10 @@ class Bench:
         hours, minutes, seconds = re.findall(r"\| time (\d+):(\d+):(\d+)", whole.output)[0]
         return whole, 3600 * int(hours) + 60 * int(minutes) + int(seconds)
 
-    def clustercat(self, name: str, k: int) -> float:
-        """The search's time over clustercat's."""
+    def clustercat(self, name: str, k: int, ours: Timing) -> float:
+        """The latest run's time over clustercat's."""
         text, classes = self.corpus(name), self.work / "classes.tsv"
         command = self.path("clustercat"), "--in", text, "--out", classes, "--min-count", 1
-        ours = self.train(text, *SEARCH, f"--k={k}")
         peer = self.peer("clustercat", lambda n: timed(*command, "--classes", k, "--threads", n))
         scores = timed(*MITAGS, "eval", classes, text, "--json").output.splitlines()[-1]
         both = self.metrics()["many_to_one"], json.loads(scores)["many_to_one"]
@@ -173,12 +181,37 @@ def brown(bench: Bench) -> None:
 
 def search_brown(bench: Bench) -> None:
     """The search on the Brown corpus, k = 500"""
-    at_most("times clustercat's time", bench.clustercat("brown", 500), 1)
+    ours = bench.train(bench.corpus("brown"), *SEARCH, "--k=500")
+    at_most("times clustercat's time", bench.clustercat("brown", 500, ours), 1)
 
 
 def search_de(bench: Bench) -> None:
     """The search on de, k = 12"""
-    at_most("times clustercat's time", bench.clustercat("de", 12), 1.5)
+    ours = bench.train(bench.corpus("de"), *SEARCH, "--k=12")
+    at_most("times clustercat's time", bench.clustercat("de", 12, ours), 0.8)
+
+
+def default_de(bench: Bench) -> None:
+    """The default settings on de, k = 12"""
+    command = bench.corpus("de"), "induce", "--k=12"
+    before, ours = bench.train(*command, earlier=True), bench.train(*command)
+    at_most("times clustercat's time", bench.clustercat("de", 12, ours), 3)
+    at_most("times the earlier time", ours.seconds / before.seconds, 0.5)
+
+
+def default_brown(bench: Bench) -> None:
+    """The default settings on the Brown corpus, k = 64, and tagging it with the result"""
+    text, times = bench.corpus("brown"), []
+    for earlier in True, False:
+        times.append([bench.train(text, "induce", "--k=64", earlier=earlier).seconds])
+        for to in "tags", "conllu":
+            command = "tag", bench.run, text, f"--to={to}", "--force", f"--out={bench.work / to}"
+            tagging = partial(timed, *bench.program(earlier), *command)
+            times[-1].append(min(tagging() for _ in range(5)).seconds)
+            note(f"tag --to {to}, the fastest of five", f"{times[-1][-1]:.2f} s")
+    bars = {"induce": 2, "tag, to tags": 2, "tag, to CoNLL-U": 3}
+    for (name, bar), before, now in zip(bars.items(), *times, strict=True):
+        at_least(f"{name}: times as fast", before / now, bar)
 
 
 def paper(bench: Bench) -> None:
@@ -300,9 +333,21 @@ def _large(bench: Bench, *command: str) -> None:
     at_most("GB", ours.peak_bytes / 1e9, 4)
 
 
-_BESIDE_PEERS = brown, search_brown, search_de, paper, default
+def billion(bench: Bench) -> None:
+    """The default settings on a billion generated words from a pipe, k = 100"""
+    bench.train(bench.generated(2000, 2000), "induce", "--k=100")
+    source = [*map(str, TEXTS), "zipfian", "-", str(10**9), str(6 * 10**6), "--growing"]
+    with subprocess.Popen(source, stdout=subprocess.PIPE) as text:
+        command = "induce", "-", "--k=100", "--force", f"--out={bench.run}"
+        note("induce", ours := timed(*MITAGS, *command, stdin=text.stdout))
+    note("word types", f"{json.loads((bench.run / 'summary.json').read_bytes())['types']:,}")
+    at_most("minutes", ours.seconds / 60, 30)
+    at_most("GB", ours.peak_bytes / 1e9, 12)
+
+
+_BESIDE_PEERS = brown, search_brown, search_de, default_de, default_brown, paper, default
 _ALONE = small, anneal, start, tag, teach, parse
-_LONG = tenfold, tenfold_others, large_search, large_default
+_LONG = tenfold, tenfold_others, large_search, large_default, billion
 ROWS = {row.__name__.replace("_", "-"): row for row in (*_BESIDE_PEERS, *_ALONE, *_LONG)}
 
 existing = click.Path(exists=True, resolve_path=True, path_type=Path)
@@ -314,6 +359,7 @@ existing = click.Path(exists=True, resolve_path=True, path_type=Path)
 @click.option("--wcluster", type=existing, help="The program.")
 @click.option("--clustercat", type=existing, help="The program.")
 @click.option("--mmi-tagger", type=existing, help="The folder with its main.py.")
+@click.option("--earlier", type=existing, help="The `mitags` program of version 0.1.")
 @click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu", show_default=True)
 @click.option("--peer-threads", type=Several(int), default="1,2", help="The faster counts.")
 @click.option("--repeats", type=click.IntRange(1), default=1, help="The fastest run counts.")

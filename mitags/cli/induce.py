@@ -47,7 +47,7 @@ def _count_or_auto(ctx: click.Context, option: click.Parameter, value: str | Non
 @click.option(
     "--preset",
     type=click.Choice(list(PRESETS)),
-    help="best is slower; paper is Stratos's model. It sets the next eight.  [default: default]",
+    help="paper is Stratos's model. It sets the next eight.  [default: default, or best]",
 )
 @click.option(
     "--start",

@@ -46,7 +46,7 @@ class Inducer(Tagger):
             with settings, as `nwj:temperature=2`; a sum, as `mmi+variational`; or an `Objective`,
             a function or a module of your own. By default `mmi+variational`, or `variational`
             where encoders are trained.
-        preset: `default`, the slower `best`, or `paper` for Stratos's model. It fills in the
+        preset: `default`, also called `best`, or `paper` for Stratos's model. It fills in the
             settings left as None.
         start: What finds the classes: the compiled `search`, which knows `mmi`, `variational` and
             their sum; `anneal`, for any objective; or Adam from `random` weights.

@@ -1,6 +1,6 @@
 """The named recipes of `mitags induce`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
@@ -33,9 +33,7 @@ _DEFAULT = Preset(
 
 PRESETS = {
     "default": _DEFAULT,
-    "best": replace(
-        _DEFAULT, most_restarts=48, budget=140_000_000, most_tokens=4_000_000, most_counted=None
-    ),
+    "best": _DEFAULT,  # no slower recipe has done better
     # Stratos's model. This preset never changes.
     "paper": Preset(
         start="random",

@@ -62,7 +62,7 @@ def resolve(given: dict[str, Any], corpus: Corpus) -> dict[str, Any]:
     in_context = epochs > 0 and (not trains_encoders or given["vectors"] is not None)
 
     restarts = default_restarts(len(corpus.vocabulary), most_k, given["preset"])
-    if start == "random" or (epochs == 0 and given["preset"] == "default"):
+    if start == "random" or epochs == 0:
         restarts = 1
     defaults = {
         "objective": default_objective(given),
@@ -86,13 +86,7 @@ def resolve(given: dict[str, Any], corpus: Corpus) -> dict[str, Any]:
 def _may_settle(settings: dict[str, Any]) -> bool:
     """The restarts are compared by their parts of speech, so those must be what decides."""
     k, is_learned = settings["k"], settings["merge"] == "learned"
-    return (
-        settings["preset"] == "default"
-        and settings["restarts"] > 2
-        and is_learned
-        and k != AUTO
-        and not is_fine(k)
-    )
+    return settings["restarts"] > 2 and is_learned and k != AUTO and not is_fine(k)
 
 
 def _default_start(given: dict[str, Any], k: int, types: int) -> str:

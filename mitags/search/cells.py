@@ -5,7 +5,7 @@ ends with one [class, class] block per direction: direction 2i counts the right 
 term i, and 2i + 1 its left ones.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -18,7 +18,8 @@ EXACT_COUNTS, STRIDE_BITS = 2**16, 8
 # For kernels that make no arrays. Counting references to those they read would double their time.
 without_allocation = compiled(nogil=True, _nrt=False)
 # For their parts. numba's own `inline` would compile each again wherever it is used.
-inlined = njit(forceinline=True, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+_BARE: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+inlined = njit(forceinline=True, **_BARE)
 
 
 class Words(NamedTuple):

@@ -34,6 +34,7 @@ def scratch_for(words: Words, tables: Tables, threads: int) -> Scratch:
     """With a first axis for the threads."""
     directions, k, width = len(words.loops), tables.cells.shape[1], tables.steps.shape[1]
     return Scratch(
+        # Both have room to spare, so that no two threads write to one line of the cache.
         np.zeros((threads, 2 * width), np.float32),
         np.zeros((threads, directions + 1, k), np.int32),
         np.zeros((threads, directions * k, 2), np.int32),
@@ -51,10 +52,12 @@ def sweep(
     noise: np.ndarray,
     noise_starts: np.ndarray,
     scratch: Scratch,
+    threads: int | None,
 ) -> int:
     """Move each word to its best class; returns how many moved. No class loses its last word.
 
-    Word w's scores get the noise from `noise_starts[w]` on.
+    Word w's scores get the noise from `noise_starts[w]` on. With None for `threads`, the parallel
+    loop is never entered, nor compiled. Some of numba's pools abort if two searches enter at once.
     """
     sizes, own = np.zeros(tables.cells.shape[1], np.int64), _of_thread(scratch, 0)
     for code in codes:
@@ -64,8 +67,7 @@ def sweep(
     while start < len(order):
         block = order[start : start + min(LARGEST_BLOCK, 1 + int(start * BLOCK_SHARE))]
         start += len(block)
-        # Some of numba's pools of threads abort if two searches enter them at once.
-        if len(scratch.gains) > 1 and len(block) >= _LEAST_SHARED_BLOCK:
+        if threads is not None and len(block) >= _LEAST_SHARED_BLOCK:
             _choose_in_parallel(words, tables, codes, block, noise, noise_starts, wishes, scratch)
         else:
             _choose(words, tables, codes, block, noise, noise_starts, wishes, own)

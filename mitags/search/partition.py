@@ -13,7 +13,7 @@ from mitags.search import cells, exchange
 from mitags.search.terms import Table, Term
 
 _NOISE_POOL = 1 << 16
-_LANES = 32  # rows that are a multiple of this long are added with no remainder
+_LANES = 32  # rows of a multiple of this many floats are added with no remainder
 _PACKED_AT_A_TIME = 1 << 22  # cells
 
 
@@ -79,9 +79,11 @@ class Partition:
         return self._sweep(noise, rng.integers(_NOISE_POOL, size=len(self.codes)))
 
     def _sweep(self, noise: np.ndarray, starts: np.ndarray) -> int:
-        state = self._words, self._tables, self.codes
-        scratch = exchange.scratch_for(self._words, self._tables, numba.get_num_threads())
-        return exchange.sweep(*state, self._order, noise, starts, scratch)
+        state, threads = (self._words, self._tables, self.codes), numba.get_num_threads()
+        scratch = exchange.scratch_for(self._words, self._tables, threads)
+        return exchange.sweep(
+            *state, self._order, noise, starts, scratch, threads if threads > 1 else None
+        )
 
 
 def _joined(tables: Sequence[Table]) -> list[Table]:

@@ -23,6 +23,7 @@ def shrink_every_block(monkeypatch):
     for name, size in {
         "corpus.corpus.CHUNK_TOKENS": 150,
         "corpus.corpus._GATHERED_TOKENS": 40,
+        "corpus.corpus.MOST_VALUES_IN_MEMORY": 100,
         "corpus.columns.MOST_VALUES_IN_MEMORY": 100,
         "metrics.tagging.CHUNK_TOKENS": 150,
         "models.lexicon._BLOCK_CELLS": 500,

@@ -10,11 +10,30 @@ from mitags.corpus.batches import sentence_batches
 from mitags.corpus.corpus import as_corpus, build_corpus
 from mitags.corpus.joining import join_corpora
 from mitags.corpus.sentence import Sentence
-from mitags.corpus.splits import required_trees
+from mitags.corpus.splits import first_words, required_trees, thinned
 from mitags.features.casing import fold_openings, true_capitals
 from mitags.features.spelling import shape, stem
 
 texts = st.lists(st.lists(st.sampled_from("abc"), max_size=5), max_size=6)
+
+
+@given(texts, st.integers(1, 12), st.integers(1, 8))
+def test_a_thinned_text_has_every_word_in_whole_sentences(text, tokens, chunk):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("mitags.corpus.corpus.CHUNK_TOKENS", chunk)
+        kept, rest = thinned(as_corpus(text), tokens), iter(text)
+    assert kept.counts.all() and all(sentence in rest for sentence in kept)
+
+
+def test_thinning_adds_only_the_sentences_of_missing_words():
+    text = [["a", "b"]] * 100
+    text[10] = ["a", "rare"]
+    assert list(thinned(as_corpus(text), 4)) == [["a", "rare"], ["a", "b"], ["a", "b"]]
+
+
+@pytest.mark.parametrize(("words", "sentences"), [(2, 1), (3, 2), (99, 3), (None, 3)])
+def test_the_first_words_come_in_whole_sentences(words, sentences):
+    assert len(first_words(as_corpus([["a", "b"]] * 3), words)) == sentences
 
 
 @given(texts, st.sampled_from([-2, -1, 1, 2]))

@@ -25,7 +25,7 @@ def recipe(treebank, write, monkeypatch):
     def run(script, *arguments):
         monkeypatch.setattr(sys, "argv", [script, *arguments])
         with pytest.raises(SystemExit) as stop:
-            runpy.run_path(ROOT / "eval" / f"{script}.py", run_name="__main__")
+            runpy.run_path(f"{ROOT}/eval/{script}.py", run_name="__main__")
         assert stop.value.code == 0
 
     return run
@@ -45,6 +45,19 @@ def test_teaching_goes_on_from_the_runs_on_each_language(recipe):
     recipe("teaching", "world", *runs, "tuned", "--draws=1", "--threads=1", "--out=taught")
     taught = column("taught", "From", "teach")
     assert taught["200 tagged words"] > taught["Nothing: the guesses"]
+
+
+def test_the_study_of_objectives(recipe, monkeypatch):
+    import objective_runs
+
+    for name in list(objective_runs.OBJECTIVES)[3:-1]:
+        monkeypatch.delitem(objective_runs.OBJECTIVES, name)
+    texts = "a=world/aa.conllu", "--tune-on=a", "--world", "world", "models", "--every=2"
+    recipe("objectives", *texts, "--words=400", "--seeds=1", "--threads=1", "--out=out")
+    rows = list(csv.DictReader(Path("out/world/table.csv").read_text().splitlines()))
+    assert [row["optimiser"] for row in rows] == ["search"] * 3 + ["annealing"] * 4 + ["Adam"] * 4
+    assert float(rows[0]["many-to-one"]) > float(rows[0]["many-to-one, no spelling"])
+    assert Path("out/bits/plot.png").exists() and Path("out/sum/table.md").exists()
 
 
 def test_more_text_gives_better_guesses(recipe):

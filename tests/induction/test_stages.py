@@ -13,6 +13,7 @@ import mitags
 from mitags import Inducer, evaluate
 from mitags.corpus.corpus import Corpus, as_corpus
 from mitags.induction.merging import Evidence, merge
+from mitags.induction.presets import PRESETS
 from mitags.induction.prior import SpellingPrior
 from mitags.induction.smoothing import SHARED_TRAITS, TRAIT_WEIGHT, smoothed
 from mitags.induction.stages import MERGES, STARTS, Merge, stages_of
@@ -166,6 +167,14 @@ def test_the_default_restarts_stop_once_the_vote_has_settled(small, monkeypatch,
 def test_other_votes_are_never_cut_short(small, monkeypatch, settings):
     monkeypatch.setattr("mitags.induction.voting.SETTLED_SHARE", 0)
     assert Inducer(**settings).fit(small).guesses_.partitions.shape[1] == 8
+
+
+def test_a_long_text_is_thinned_and_every_word_still_gets_its_class(demo, monkeypatch):
+    monkeypatch.setitem(PRESETS, "default", replace(PRESETS["default"], most_counted=3000))
+    model = Inducer(epochs=0, fold_case=False).fit(demo)
+    assert model.guesses_.words == demo.vocabulary
+    assert model.guesses_.counts.sum() < 5000 < len(demo.ids) / 2
+    assert evaluate(model, demo)["many_to_one"] > 75
 
 
 @pytest.mark.parametrize(("tokens", "strength"), [(5_000, 0), (31_623, 0.5), (10**6, 1)])
