@@ -1,8 +1,9 @@
 """The texts of `benchmark.py`, which runs this apart so that its own memory stays small."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO
 
 import click
 import numpy as np
@@ -19,6 +20,7 @@ MEAN_SENTENCE_WORDS = 20
 # In real text the rarer words fall off faster, so that the types grow about as the tokens' root.
 CORE_TYPES, FURTHER_FALL = 20_000, 0.8
 _CHAINS, _STEPS = 2000, 500  # of a block of generated words
+_LOTS = 2**14  # among which a class draws its successor
 
 file = click.Path(path_type=Path)
 
@@ -54,24 +56,29 @@ def information(paths: Path, text: Path) -> None:
 
 
 @main.command()
-@click.argument("text", type=click.File("w"))
+@click.argument("text", type=click.File("wb"))
 @click.argument("words", type=int)
 @click.argument("types", type=int)
 @click.option("--growing", is_flag=True, help="New words keep coming, as in real text.")
-def zipfian(text: TextIO, words: int, types: int, growing: bool) -> None:
+def zipfian(text: BinaryIO, words: int, types: int, growing: bool) -> None:
     """Write WORDS words, drawn from TYPES types by Zipf's law through a chain of hidden classes."""
     rng = np.random.default_rng(0)
     spellings = _spellings(types, rng)
     # Each type with a space after it, then each with the end of a sentence.
-    tokens = np.array([word + end for end in " \n" for word in spellings], object)
+    tokens = np.array([word + end for end in " \n" for word in spellings], bytes)
     shares = 1 / np.arange(1, types + 1)
     shares /= (1 + np.arange(types) / CORE_TYPES) ** (FURTHER_FALL * growing)
     blocks = _ranks(shares / shares.sum(), rng)
-    for start in range(0, words, _CHAINS * _STEPS):
-        block = next(blocks)[: words - start]
-        ends = rng.random(len(block)) < 1 / MEAN_SENTENCE_WORDS
-        ends[-1] = True
-        text.write("".join(tokens[block + types * ends].tolist()))
+    with ThreadPoolExecutor(1) as writer:  # a pipe's reader works while the next block is made
+        written = writer.submit(text.write, b"")
+        for start in range(0, words, _CHAINS * _STEPS):
+            block = next(blocks)[: words - start]
+            ends = rng.random(len(block)) < 1 / MEAN_SENTENCE_WORDS
+            ends[-1] = True
+            spelled = tokens[block + types * ends].tobytes().translate(None, b"\0")
+            written.result()
+            written = writer.submit(text.write, spelled)
+        written.result()
 
 
 def _spellings(types: int, rng: np.random.Generator) -> list[str]:
@@ -92,15 +99,21 @@ def _ranks(shares: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]
     joint = rng.lognormal(sigma=2, size=(CLASSES, CLASSES))
     for _ in range(200):  # scales both margins to the classes' shares
         joint = (joint * class_shares / joint.sum(0)).T
-    successors = np.cumsum(joint / joint.sum(1, keepdims=True), axis=1)[:, :-1]
-    by_class = np.argsort(class_of, kind="stable")
-    word_ends, class_starts = np.cumsum(shares[by_class]), np.cumsum(class_shares) - class_shares
-    classes = rng.choice(CLASSES, (_STEPS, _CHAINS), p=class_shares)
+    successors = np.array([_drawn(np.cumsum(row), np.arange(_LOTS) / _LOTS) for row in joint], "u1")
+    members = [np.cumsum(shares[own::CLASSES]) for own in range(CLASSES)]
+    classes = rng.choice(CLASSES, (_STEPS, _CHAINS), p=class_shares).astype(np.uint8)
     while True:
-        for step in range(_STEPS):
-            classes[step] = (successors[classes[step - 1]] < rng.random((_CHAINS, 1))).sum(1)
-        places = class_starts[classes] + class_shares[classes] * rng.random(classes.shape)
-        yield by_class[np.searchsorted(word_ends[:-1], places)].T.ravel()
+        for step, lots in enumerate(rng.integers(_LOTS, size=classes.shape)):
+            classes[step] = successors[classes[step - 1], lots]
+        flat, ranks = classes.T.ravel(), np.empty(classes.size, np.intp)
+        places = np.split(np.argsort(flat, kind="stable"), np.cumsum(np.bincount(flat))[:-1])
+        for own, tokens in enumerate(places):
+            ranks[tokens] = own + CLASSES * _drawn(members[own], rng.random(len(tokens)))
+        yield ranks
+
+
+def _drawn(cumulative: np.ndarray, uniform: np.ndarray) -> np.ndarray:
+    return np.searchsorted(cumulative[:-1], uniform * cumulative[-1], "right")
 
 
 if __name__ == "__main__":
