@@ -6,6 +6,7 @@ Name the ROWS to run, or none for all. docs/performance.md describes them.
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -117,6 +118,7 @@ class Bench:
 
     def train(self, text: Path, *command: str, earlier: bool = False) -> Timing:
         """A first run on a small text fills the caches of compiled code."""
+        shutil.rmtree(self.run, ignore_errors=True)  # an earlier version would not replace ours
         shared = "--no-report", "--force", f"--out={self.run}", f"--device={self.device}"
         for restarts in [], ["--restarts=1"] * (command[0] == "induce"):  # each has its own code
             timed(*self.program(earlier), *command, self.generated(2000, 2000), *restarts, *shared)
