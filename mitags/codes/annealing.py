@@ -125,7 +125,7 @@ class Annealer:
         log_ratios, gains, values = self._context.fit(table), torch.zeros_like(table), []
         order = torch.randperm(len(self._ids)).to(self._device)
         for tokens in order.tensor_split(-(-len(order) // batch_size)):
-            words = self._ids[tokens]
+            words = self._ids.index_select(0, tokens)
             codes = table.index_select(0, words)
             ratios = log_ratios(tokens, codes)
             context = torch.add(shares.log(), ratios, alpha=how.sharpness).log_softmax(2)

@@ -60,6 +60,7 @@ class CountedContext:
         rows = np.stack([corpus.ids, *around.values()], 1)
         self._rows = put(rows + (types + 1) * np.arange(rows.shape[1]))
         self._counts = put(corpus.counts).float()[:, None, None]
+        self._stacked = self._counts.new_empty(0)  # kept, since fresh memory is slow
         self._heavy = put(np.argsort(corpus.ranks)[:HEAVY_WORDS])
 
         # Of the nearest words, the rare ones are all one value. The boundary is another.
@@ -76,17 +77,21 @@ class CountedContext:
         stacked = self._by_codes(table)
         by_value = [counts @ table + prior for counts, _, _ in self._sides]
         sizes = by_value[0].sum(0)
-        stacked[0, :-1] -= 2 * weight * _on_arrival(sizes, self._counts, table)
+        stacked[0, :-1] -= 2 * weight * _on_arrival(sizes, self._counts, table).log_()
 
         def log_ratios(tokens: Tensor, codes: Tensor) -> Tensor:
-            rows = stacked.flatten(0, 1).flatten(1)
-            ratios = nn.functional.embedding_bag(self._rows[tokens], rows, mode="sum").view_as(
-                codes
+            # On a CPU, `index_select` is several times as fast as indexing.
+            rows, scores = self._rows.index_select(0, tokens), stacked.flatten(0, 1).flatten(1)
+            ratios = nn.functional.embedding_bag(rows, scores, mode="sum").view_as(codes)
+            left, right = (
+                _on_arrival(
+                    counts.index_select(0, nearest.index_select(0, tokens)),
+                    together.index_select(0, tokens),
+                    codes,
+                )
+                for counts, (_, nearest, together) in zip(by_value, self._sides, strict=True)
             )
-            for counts, (_, nearest, together) in zip(by_value, self._sides, strict=True):
-                found = counts.index_select(0, nearest[tokens])
-                ratios.add_(_on_arrival(found, together[tokens], codes), alpha=weight)
-            return ratios
+            return ratios.add_(left.mul_(right).log_(), alpha=weight)
 
         return log_ratios
 
@@ -94,7 +99,8 @@ class CountedContext:
         """[place, word, restart, code]: what a word adds as the token, and as each neighbour."""
         codes = nn.functional.pad(table, (0, 1, 0, 0, 0, 1))
         codes[-1, :, -1] = 1  # the boundary has a code of its own
-        stacked = table.new_zeros(1 + len(self._pairs), len(codes), *table.shape[1:])
+        stacked = self._stacked.resize_(1 + len(self._pairs), len(codes), *table.shape[1:])
+        stacked[0] = 0
         heavy, counts = table[self._heavy, :, None], self._counts[self._heavy, None].clip(min=1)
         for place, (distance, pairs) in enumerate(zip(self._distances, self._pairs, strict=True)):
             weight, seen = self._recipe.codes[abs(distance)], pairs @ codes
@@ -145,11 +151,11 @@ class SpellingViews:
         for values, size, weight in self._over_tokens:
             counts = counted(values, size, weighted)
             ratios = _on_arrival(counts.index_select(0, values), self._tokens, table)
-            ratios -= _on_arrival(counts.sum(0), self._tokens, table)
-            gains.addcmul_(ratios, self._tokens, value=weight)
+            ratios /= _on_arrival(counts.sum(0), self._tokens, table)
+            gains.addcmul_(ratios.log_(), self._tokens, value=weight)
 
 
 def _on_arrival(counts: Tensor, own: Tensor, codes: Tensor) -> Tensor:
-    """ln of each code's count, as it would be while a word's `own` tokens arrive there."""
+    """Each code's count, as it would be while a word's `own` tokens arrive there."""
     others = torch.addcmul(counts, own, codes, value=-1).clip_(min=1e-3)
-    return others.add_(ARRIVED * (own - 1).clip(min=0)).log_()
+    return others.add_(ARRIVED * (own - 1).clip(min=0))
