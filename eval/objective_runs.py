@@ -12,7 +12,7 @@ from torch.nn.functional import softplus
 import mitags
 from mitags.corpus.corpus import Corpus
 from mitags.corpus.splits import first_words, held_out_share
-from mitags.metrics.sequence import held_out_information
+from mitags.metrics.sequence import held_out_bits
 from mitags.metrics.tagging import contingency, corpus_scores
 
 HOLD_OUT = 0.1
@@ -65,12 +65,11 @@ def measure(row: Row, text: Text, seed: int, restarts: int) -> dict[str, float]:
     ).fit(corpus)
     is_held = held_out_share(len(corpus), HOLD_OUT)
     train, test = corpus[~is_held], corpus[is_held]
-    seen, unseen = model.tag(train).codes, model.tag(test).codes
     assert model.guesses_ and model.training_
     return {
         **corpus_scores(model.tag(corpus).codes, corpus),
         **_purity(train, model.guesses_.classes(train)[:, 0]),
-        "bits": held_out_information(train, seen, test, unseen, len(model.classes_)),
+        "bits": held_out_bits(lambda own: model.tag(own).codes, train, test, len(model.classes_)),
         "own_bits": model.training_.details["held_out"],
     }
 

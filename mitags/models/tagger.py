@@ -14,7 +14,7 @@ from mitags.errors import MitagsError, NotTrainedError, check_choice, check_coun
 from mitags.features.lookalikes import Respelling
 from mitags.formats.files import PathLike
 from mitags.formats.treebanks import check_forms
-from mitags.metrics.sequence import held_out_information
+from mitags.metrics.sequence import held_out_bits
 from mitags.models.guesses import GuessedNames, Guesses
 from mitags.models.model import Model, Tagging, Training
 from mitags.models.naming import Naming
@@ -91,8 +91,7 @@ class Tagger(ABC):
             raise MitagsError("A score needs at least two sentences. Give more text.")
         corpus = corpus[corpus.lengths > 0]
         counted, scored = corpus[::2], corpus[1::2]
-        codes = self.tag(counted).codes, self.tag(scored).codes
-        return held_out_information(counted, codes[0], scored, codes[1], len(self.classes_))
+        return held_out_bits(lambda own: self.tag(own).codes, counted, scored, len(self.classes_))
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write a folder that `mitags.load` and `mitags tag` open. `force` replaces a run."""

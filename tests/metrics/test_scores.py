@@ -14,7 +14,7 @@ from support import needs_gpu
 from mitags import MitagsError, evaluate, read_corpus
 from mitags.corpus.corpus import as_corpus, build_corpus
 from mitags.corpus.sentence import Sentence
-from mitags.metrics.sequence import count_information, held_out_information
+from mitags.metrics.sequence import count_information, held_out_bits, held_out_information
 from mitags.metrics.statistics import holm, interval, permutation_p
 from mitags.metrics.tagging import corpus_scores
 
@@ -66,6 +66,29 @@ def test_held_out_information_is_one_bit_for_alternating_codes_and_none_for_one_
     assert held_out_information(corpus, 0 * codes, corpus, 0 * codes, 1) == pytest.approx(
         0, abs=1e-3
     )
+
+
+@pytest.mark.parametrize("types", [5, 10**6], ids=["known words", "new words"])
+def test_codes_that_come_from_their_context_find_no_bits_in_noise(types):
+    rng = np.random.default_rng(0)
+    train, test = (as_corpus(rng.integers(types, size=(200, 20)).astype(str)) for _ in range(2))
+
+    def by_previous_word(corpus):
+        odd = np.array([int(word) % 2 for word in corpus.vocabulary])[corpus.ids]
+        return 2 * np.roll(odd, 1) + odd
+
+    codes = by_previous_word(train), by_previous_word(test)
+    assert held_out_information(train, codes[0], test, codes[1], 4) > 0.9
+    assert held_out_bits(by_previous_word, train, test, 4) < 0.01
+
+
+def test_held_out_bits_count_what_the_spelling_of_new_words_tells():
+    train, test = (as_corpus([[f"{at}{end}" for at in range(2000)]]) for end in "ab")
+
+    def by_spelling(corpus):
+        return np.array([int(word[:-1]) % 2 for word in corpus.vocabulary])[corpus.ids]
+
+    assert held_out_bits(by_spelling, train, test, 2) == pytest.approx(1, abs=0.02)
 
 
 def test_statistics_by_hand():

@@ -27,7 +27,7 @@ from mitags.experiments.compare.results import Result, ResultsTable
 from mitags.experiments.workspace import open_workspace
 from mitags.formats.files import PathLike
 from mitags.induction.stages import stages_of
-from mitags.metrics.sequence import held_out_information
+from mitags.metrics.sequence import held_out_bits
 from mitags.metrics.tagging import corpus_scores
 from mitags.models.tagger import Tagger
 from mitags.parallel.jobs import device_for, in_parallel, workers
@@ -185,8 +185,8 @@ def _measure(tagger: Tagger, corpus: Corpus, scoring: Scoring) -> tuple[dict[str
     if scoring.has_gold:
         figures |= corpus_scores(codes, scored, tagger.device)
     if test and scoring.shows_bits:
-        seen, unseen = tagger.tag(train).codes, tagger.tag(test).codes
-        figures["held_out_information"] = held_out_information(train, seen, test, unseen, k)
+        bits = held_out_bits(lambda own: tagger.tag(own).codes, train, test, k)
+        figures["held_out_information"] = bits
     own = tagger.training_
     assert own is not None
     figures |= {"seconds": seconds, "objective": own.objective, "objective_value": float(own.value)}
