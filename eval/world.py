@@ -129,6 +129,7 @@ folder = click.Path(exists=True, file_okay=False, path_type=Path)
     help="Objectives and their settings, as in `compare`. The first gets the detailed tables.",
 )
 @click.option("--seeds", default=3, show_default=True)
+@click.option("--every", default=1, help="Take only every Nth language.")
 @click.option("--words", type=Several(int), help="Sizes of text, such as 2000,10000,40000.")
 @click.option("--threads", default=-1, help="Runs at a time.  [default: one for each core]")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), required=True)
@@ -137,11 +138,12 @@ def main(
     models: Path,
     methods: list[str],
     seeds: int,
+    every: int,
     words: list[int] | None,
     threads: int,
     out: Path,
 ) -> None:
-    languages = read_languages(world)
+    languages = read_languages(world)[::every]
     if words:
         languages = [own for own in languages if len(own.read().ids) >= max(words)]
     cached: Callable[..., Any] = joblib.Memory(out / "runs", verbose=0).cache(measure)
