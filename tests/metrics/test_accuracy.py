@@ -38,7 +38,7 @@ def test_each_tag_agrees_with_scikit_learn(tokens):
     assert found["accuracy"] == pytest.approx(100 * accuracy_score(gold, predicted))
     assert set(found["tags"]) == {*predicted, *gold}
     wanted = precision_recall_fscore_support(
-        gold, predicted, labels=list(found["tags"]), zero_division=0
+        gold, predicted, labels=list(found["tags"]), average=None, zero_division=0
     )
     for at, row in enumerate(found["tags"].values()):
         own = [row["precision"] / 100, row["recall"] / 100, row["f1"] / 100, row["gold"]]

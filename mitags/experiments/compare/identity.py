@@ -22,7 +22,14 @@ _OURS = ("mitags", "mitags_baselines")
 _INSTALLED = {"site-packages", "dist-packages"}
 _FILE_SETTINGS = ("transfer",)
 # What Python keeps in a class or a module for itself.
-_BOOKKEEPING = {"__builtins__", "__loader__", "__slotnames__", "__spec__", "__warningregistry__"}
+_BOOKKEEPING = {
+    "__builtins__",
+    "__firstlineno__",
+    "__loader__",
+    "__slotnames__",
+    "__spec__",
+    "__warningregistry__",
+}
 
 
 class Identifier:
