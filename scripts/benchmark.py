@@ -80,6 +80,7 @@ class Bench:
     device: str
     peer_threads: Sequence[int]
     repeats: int
+    vectors: str
 
     @property
     def run(self) -> Path:
@@ -297,7 +298,7 @@ def tenfold_others(bench: Bench) -> None:
     """The memory of the HMM, and of --vectors, at ten times the text"""
     for words, command in [
         (10**6, ("baseline", "hmm", "--epochs=2")),
-        (10**5, ("induce", f"--vectors={DEFAULT_VECTORS}")),
+        (10**5, ("induce", f"--vectors={bench.vectors}")),
     ]:
         texts = bench.generated(words, 5000), bench.generated(10 * words, 5000)
         small, large = (bench.train(text, *command, "--k=12") for text in texts)
@@ -365,14 +366,20 @@ existing = click.Path(exists=True, resolve_path=True, path_type=Path)
 @click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu", show_default=True)
 @click.option("--peer-threads", type=Several(int), default="1,2", help="The faster counts.")
 @click.option("--repeats", type=click.IntRange(1), default=1, help="The fastest run counts.")
+@click.option("--vectors", default=DEFAULT_VECTORS, help="The encoder of tenfold-others.")
 def main(
-    rows: Sequence[str], device: str, peer_threads: list[int], repeats: int, **given: Path | None
+    rows: Sequence[str],
+    device: str,
+    peer_threads: list[int],
+    repeats: int,
+    vectors: str,
+    **given: Path | None,
 ) -> None:
     with tempfile.TemporaryDirectory() as work:
         # wcluster passes its folder to a shell command that deletes files, without quotes.
         if "brown" in (rows or ROWS) and not re.fullmatch(r"[\w/.-]+", work):
             raise click.UsageError("Set TMPDIR to a path with no spaces or shell characters.")
-        bench = Bench(Path(work), given, device, peer_threads, repeats)
+        bench = Bench(Path(work), given, device, peer_threads, repeats, vectors)
         for name in rows or ROWS:
             click.echo(f"{name}: {ROWS[name].__doc__}")
             ROWS[name](bench)
