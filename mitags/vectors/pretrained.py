@@ -104,7 +104,8 @@ class PretrainedVectors:
         distinct = list(set(chain.from_iterable(sentences)))
         pieces = dict(zip(distinct, self._encoder.pieces(distinct), strict=True))
         sentences = sorted(sentences, key=lambda words: sum(len(pieces[word]) for word in words))
-        for start in progress.track(range(0, len(sentences), SENTENCES_A_BATCH), "Encoding"):
+        # The longest go first, so that each batch fits in the memory that the last one freed.
+        for start in progress.track(range(0, len(sentences), SENTENCES_A_BATCH)[::-1], "Encoding"):
             batch = sentences[start : start + SENTENCES_A_BATCH]
             encoded = self._encoder.tokens([[pieces[word] for word in words] for words in batch])
             store.put(
