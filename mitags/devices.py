@@ -1,6 +1,7 @@
 """Choosing between the CPU and a GPU, without importing torch for the CPU."""
 
 import logging
+import os
 import platform
 import sys
 from collections.abc import Iterator
@@ -88,6 +89,15 @@ def prefers_bfloat16(device: str) -> bool:
     from llvmlite.binding import get_host_cpu_features
 
     return bool(get_host_cpu_features().get("avx512bf16"))
+
+
+def keep_few_kernels() -> None:
+    """With bfloat16, torch would keep a kernel for each shape of batch, up to a gigabyte of them.
+
+    It reads these limits once, at its first such product.
+    """
+    for name in "ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY":
+        os.environ.setdefault(name, "16")
 
 
 @contextmanager

@@ -14,6 +14,7 @@ import numpy as np
 
 from mitags.corpus.corpus import Corpus
 from mitags.corpus.spool import Spool
+from mitags.devices import keep_few_kernels
 from mitags.models.lexicon import Lexicon, softmax
 from mitags.models.model import Model, Tagging
 from mitags.storage.state import State, nest, part
@@ -53,6 +54,7 @@ class Components:
 
     @classmethod
     def of(cls, source: "PretrainedVectors", corpus: Corpus) -> Self:
+        keep_few_kernels()
         source.encode(corpus)
         sample = source.tokens(corpus.sample(_FITTING_TOKENS)).astype(np.float32)
         mean, spread = sample.mean(0), sample.std(0) + 1e-4
