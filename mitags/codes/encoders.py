@@ -108,18 +108,22 @@ class CharacterReader(nn.Module):
 
     def _packed(self, characters: Tensor) -> Tensor:
         """The least arithmetic, which is what counts on a CPU."""
-        by_input, by_state, *biases = map(torch.stack, zip(*self.lstm.all_weights, strict=True))
-        # [direction, character, gate]: worked out once for the alphabet, not for each occurrence.
-        table = self.characters.weight @ by_input.mT
-        for bias in biases:  # summed first, they would be given one gradient to share
-            table = table + bias[:, None]
-        lengths = (characters >= 0).sum(1)
-        backwards = (lengths[:, None] - 1 - torch.arange(characters.shape[1])).clip(min=0)
-        rows = torch.stack([characters, characters.gather(1, backwards) + table.shape[1]], 2)
-        packed = nn.utils.rnn.pack_padded_sequence(rows, lengths, True, enforce_sorted=False)
-        inputs = nn.functional.embedding(packed.data.T, table.flatten(0, 1))
-        ends = LastStates.apply(inputs, by_state, packed.batch_sizes.tolist())
-        return torch.cat([*ends], 1)[packed.unsorted_indices]
+        spellings = characters.numpy()
+        lengths = (spellings >= 0).sum(1)
+        order = np.argsort(-lengths, kind="stable")
+        steps, places = np.nonzero(np.arange(lengths.max())[:, None] < lengths[order])
+        words, starts = order[places], np.append(np.flatnonzero(places == 0), len(places))
+        ends = []
+        for positions, (by_input, by_state, *biases) in zip(
+            (steps, lengths[words] - 1 - steps), self.lstm.all_weights, strict=True
+        ):
+            used, symbols = np.unique(spellings[words, positions], return_inverse=True)
+            # [character, gate]: worked out once for each character, not for each occurrence.
+            table = self.characters(torch.from_numpy(used)) @ by_input.T
+            for bias in biases:  # summed first, they would be given one gradient to share
+                table = table + bias
+            ends.append(LastStates.apply(table, by_state, symbols, starts))
+        return torch.cat(ends, 1)[torch.from_numpy(np.argsort(order))]
 
     def _padded(self, characters: Tensor) -> Tensor:
         """The same in fixed shapes, which a GPU can replay.

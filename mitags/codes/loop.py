@@ -82,8 +82,7 @@ def _update(
     *batch: Any,
 ) -> None:
     terms = step(*batch)
-    # On a CPU the gradients stay, so that sparse ones can be added to them.
-    optimizer.zero_grad(set_to_none=weights[0].is_cuda)
+    optimizer.zero_grad()
     terms["loss"].backward(inputs=weights)
     if clip:
         nn.utils.clip_grad_norm_(weights, clip)

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from mitags import progress
+from mitags.codes.lazy_embedding import LazyEmbedding
 from mitags.codes.loop import Terms, TrainingLoop, adam, reproducibly
 from mitags.codes.objectives import Objective
 from mitags.codes.probing import trainable_weights
@@ -191,7 +192,11 @@ class EncoderTrainer:
 
     def _loop(self, step: Callable[..., Terms]) -> TrainingLoop:
         weights: Sequence[Tensor] = [*self._encoders.parameters(), *self._critics]
-        return TrainingLoop(step, adam(weights, self._learning_rate))
+        optimizer = adam(weights, self._learning_rate)
+        for module in self._encoders.modules():
+            if isinstance(module, LazyEmbedding):
+                module.follow(optimizer)
+        return TrainingLoop(step, optimizer)
 
     def _shuffled(self, description: str) -> Iterable[tuple[Tensor, int]]:
         order = self._rng.permutation(len(self._ids))

@@ -6,6 +6,7 @@ from support import needs_gpu
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from mitags import Inducer, MitagsError, evaluate
+from mitags.codes.lazy_embedding import LazyEmbedding
 from mitags.codes.objectives import MMI, VARIATIONAL
 from mitags.induction.gradient import EncoderTrainer
 from mitags.induction.networks import LinearEncoders
@@ -143,14 +144,15 @@ def test_steps_never_read_a_value_back(tiny, preset, objective):
     assert reads(50) == reads(10_000) == 1
 
 
-def test_sparse_gradients_train_the_papers_model_as_dense_ones_do(tiny, monkeypatch):
+@pytest.mark.parametrize("start", ["random", "search"])
+def test_a_lazy_table_trains_the_papers_model_as_a_dense_one_does(tiny, monkeypatch, start):
     def train():
-        model = Inducer(preset="paper", k=5, epochs=2, device="cpu").fit(tiny)
+        model = Inducer(preset="paper", start=start, k=5, epochs=2, device="cpu").fit(tiny)
         return np.concatenate(model.predict_proba(tiny))
 
-    sparse = train()
-    monkeypatch.setattr(PaperEncoders, "_look_up", lambda self, words: self.vectors(words))
-    assert np.allclose(sparse, train(), atol=1e-4)
+    lazy = train()
+    monkeypatch.setattr(LazyEmbedding, "follow", lambda *_: None)
+    assert np.allclose(lazy, train(), atol=1e-4)
 
 
 @needs_gpu
