@@ -16,6 +16,7 @@ from mitags.metrics.sequence import held_out_bits
 from mitags.metrics.tagging import contingency, corpus_scores
 
 HOLD_OUT = 0.1
+ANNEALING_EPOCHS = 24  # fewer than a short text gets by default, to keep the study affordable
 RARE = 2  # a rare word occurs at most this often
 
 
@@ -58,6 +59,7 @@ def measure(row: Row, text: Text, seed: int, restarts: int) -> dict[str, float]:
         **vars(row) | {"objective": OBJECTIVES[row.objective]},
         merge="learned",
         restarts=restarts,
+        epochs=ANNEALING_EPOCHS if row.start == "anneal" else None,
         hold_out=HOLD_OUT,
         transfer=text.transfer,
         seed=seed,

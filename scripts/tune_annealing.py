@@ -18,16 +18,16 @@ from mitags.cli.compare import matching_files
 from mitags.codes.annealing import Annealer, Constants, Schedule
 from mitags.codes.choices import SEARCHABLE, parse_objective
 from mitags.codes.loop import reproducibly
-from mitags.induction.presets import PRESETS
+from mitags.induction.presets import ANNEALING_BATCH, PRESETS
 from mitags.search.weights import Recipe, Weights
 from mitags.transfer.model import TransferModel
 
 START = {
     **{"hottest": 3.0, "coldest": 0.8, "step": 0.5, "noise": 0.8, "damping": 0.1},
-    **{"sharpness": 0.7, "largest_gradient": 3.0, "inward": 0.02, "uneven_sizes": 0.3},
+    **{"sharpness": 1.2, "largest_gradient": 3.0, "inward": 0.02, "uneven_sizes": 0.7},
     **dict.fromkeys(["near_codes", "far_codes", "words", "over_tokens", "concentration"], 1.0),
 }
-CLASSES, TOKENS = 52, (8_000, 12_000, 25_000)
+CLASSES, EPOCHS, TOKENS = 52, 24, (8_000, 12_000, 25_000)
 FIRST_RATE, LAST_RATE = 0.06, 0.01
 
 
@@ -38,7 +38,7 @@ def main(corpus: Sequence[str], steps: int) -> None:
     wholes = [mitags.read_corpus(*matching_files(pattern)) for pattern in corpus]
     texts = [prepared(whole, tokens) for whole in wholes for tokens in TOKENS]
     rng, preset = np.random.default_rng(0), PRESETS["default"]
-    schedule = Schedule(preset.epochs["anneal"], preset.batch_size, preset.learning_rate)
+    schedule = Schedule(EPOCHS, ANNEALING_BATCH, preset.learning_rate)
 
     def trial(step: int) -> Callable[[Weights], float]:
         text, traits = texts[rng.integers(len(texts))]

@@ -30,14 +30,17 @@ _REVIVAL = 30.0  # in nats: enough to win any word
 
 @dataclass(frozen=True)
 class Constants:
-    """The same for every objective. `scripts/tune_annealing.py` fits them."""
+    """The same for every objective. `scripts/tune_annealing.py` fits them.
+
+    `sharpness`, `uneven_sizes` and the last two were then chosen by hand, on the tuning corpora.
+    """
 
     hottest: float = 3.05
     coldest: float = 0.79
     step: float = 0.62  # the share of the way to its target that q goes in an epoch
     noise: float = 0.31  # the scale of the Gumbel noise that tells twin codes apart
     damping: float = 0.057  # a word's gradient is divided by its count to this power
-    sharpness: float = 0.79  # of the context encoder, whose neighbours overlap in what they tell
+    sharpness: float = 1.2  # a factor on the context encoder's log-odds
     largest_gradient: float = 3.7  # of a token, in root mean squares
     # The gradient is taken this share of the way to the mean code, where no logarithm is steep.
     inward: float = 0.017
@@ -46,8 +49,12 @@ class Constants:
     far_codes: float = 1.3
     words: float = 1.43
     over_tokens: float = 0.85
-    uneven_sizes: float = 0.135
+    uneven_sizes: float = 0.7
     concentration: float = 0.89
+    # Two common words that meet in a code seldom part, since each keeps the code like itself. So
+    # they are held apart until the other words have given the codes a meaning.
+    lone_codes: float = 0.75  # the share of the codes that hold one common word each
+    lone_epochs: float = 0.3  # and the share of the epochs for which they do
 
     def applied_to(self, recipe: Recipe) -> Recipe:
         def scaled(weights: dict[Key, float], factor: float) -> dict[Key, float]:
@@ -89,6 +96,7 @@ class Annealer:
         self._spelling = SpellingViews(corpus, traits, recipe, device)
         self._ids = torch.as_tensor(corpus.ids, device=device).long()
         self._counts = torch.as_tensor(corpus.counts, device=device).float()[:, None, None]
+        self._commonest = torch.as_tensor(np.argsort(corpus.ranks), device=device)
         self._device = device
 
     def run(
@@ -101,7 +109,10 @@ class Annealer:
         optimizer = adam(critics, schedule.learning_rate) if critics else None
         how, values = self._constants, []
         temperatures = np.geomspace(how.hottest, how.coldest, schedule.epochs)
-        for temperature in progress.track(temperatures, "Annealing"):
+        lone = self._commonest[: int(how.lone_codes * k)]
+        for epoch, temperature in enumerate(progress.track(temperatures, "Annealing")):
+            if epoch < how.lone_epochs * schedule.epochs:
+                table[lone] = torch.eye(len(lone), k, device=self._device)[:, None]
             gains, value = self._gradient(table, objectives, optimizer, schedule.batch_size)
             self._spelling.add_gradient(table, gains)
             _revive(gains)

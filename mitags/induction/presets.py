@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 
+ANNEALING_BATCH = 8192  # `mmi` needs this many tokens to estimate its table of pairs of codes
+
 
 @dataclass(frozen=True)
 class Preset:
     start: str
     encoders: str
-    epochs: dict[str, int]  # by start
-    batch_size: int
+    epochs: dict[str, int]  # by start; annealing's follow the size of the text
+    batch_size: int  # of Adam
     learning_rate: float
     fold_case: bool
     most_restarts: int = 1
@@ -21,7 +23,7 @@ class Preset:
 _DEFAULT = Preset(
     start="search",
     encoders="linear",
-    epochs={"search": 1, "anneal": 24, "random": 10},
+    epochs={"search": 1, "random": 10},
     batch_size=2048,
     learning_rate=0.05,
     fold_case=True,
@@ -38,7 +40,7 @@ PRESETS = {
     "paper": Preset(
         start="random",
         encoders="paper",
-        epochs={"search": 10, "anneal": 24, "random": 10},
+        epochs={"search": 10, "random": 10},
         batch_size=80,
         learning_rate=0.002,
         fold_case=False,

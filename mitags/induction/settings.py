@@ -8,7 +8,7 @@ from mitags.codes.choices import Choice, parse_objective
 from mitags.corpus.corpus import Corpus
 from mitags.corpus.splits import check_share
 from mitags.errors import MitagsError, check_choice, check_count, check_number
-from mitags.induction.presets import PRESETS
+from mitags.induction.presets import ANNEALING_BATCH, PRESETS
 from mitags.induction.stages import (
     AUTO,
     CANDIDATE_KS,
@@ -19,6 +19,7 @@ from mitags.induction.stages import (
     fine_size,
     is_fine,
 )
+from mitags.search.weights import sweeps_for
 from mitags.transfer.model import TransferModel
 
 DEFAULT_OBJECTIVE = "mmi+variational"
@@ -56,7 +57,9 @@ def resolve(given: dict[str, Any], corpus: Corpus) -> dict[str, Any]:
         CANDIDATE_KS[-1] if given["k"] == AUTO else given["k"],
     )
     start = given["start"] or _default_start(given, most_k, len(corpus.vocabulary))
-    epochs = preset.epochs[start] if given["epochs"] is None else given["epochs"]
+    epochs = given["epochs"]
+    if epochs is None:
+        epochs = sweeps_for(len(corpus.ids)) if start == "anneal" else preset.epochs[start]
     has_own_encoders = given["encoders"] is not None or given["preset"] == "paper"
     trains_encoders = start == "random" or (start == "search" and has_own_encoders and epochs > 0)
     in_context = epochs > 0 and (not trains_encoders or given["vectors"] is not None)
@@ -71,7 +74,7 @@ def resolve(given: dict[str, Any], corpus: Corpus) -> dict[str, Any]:
         "restarts": max(restarts, _RESTARTS_TO_COMPARE) if given["k"] == AUTO else restarts,
         "encoders": preset.encoders if trains_encoders else None,
         "epochs": epochs,
-        "batch_size": preset.batch_size,
+        "batch_size": ANNEALING_BATCH if start == "anneal" else preset.batch_size,
         "learning_rate": preset.learning_rate,
         "fold_case": preset.fold_case and given["spelling"],
         "level": "token" if in_context else "type",

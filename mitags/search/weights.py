@@ -18,6 +18,16 @@ LEAST_SWEEPS, MOST_SWEEPS = 10, 40
 FINE_CONTEXT_FACTOR, FINE_ENDING_FACTOR, FINE_LONE_SHARE = 1.7, 2.2, 0.75
 
 
+def sweeps_for(tokens: int) -> int:
+    """Of the search or of annealing. A short text needs more, and can afford them."""
+    sweeps = round(MOST_SWEEPS / math.sqrt(_relative_size(tokens)))
+    return min(max(sweeps, LEAST_SWEEPS), MOST_SWEEPS)
+
+
+def _relative_size(tokens: int) -> float:
+    return min(max(tokens, FITTED_TOKENS[0]), FITTED_TOKENS[1]) / USUAL_TOKENS
+
+
 @dataclass(frozen=True)
 class Recipe:
     """The weights for one objective on one text."""
@@ -38,7 +48,7 @@ class Recipe:
     @classmethod
     def of(cls, weights: Weights, objectives: Collection[str], tokens: int, window: int) -> Self:
         """`objectives` holds `mmi`, `variational`, both or neither."""
-        size = min(max(tokens, FITTED_TOKENS[0]), FITTED_TOKENS[1]) / USUAL_TOKENS
+        size = _relative_size(tokens)
 
         def grown(name: str, group: str) -> float:
             return weights[name] * weights[f"tenfold.{group}"] ** math.log10(size)
@@ -64,7 +74,7 @@ class Recipe:
             concentration=weights["concentration"],
             hottest=grown("hottest", "temperature"),
             coldest=grown("coldest", "temperature"),
-            sweeps=min(max(round(MOST_SWEEPS / math.sqrt(size)), LEAST_SWEEPS), MOST_SWEEPS),
+            sweeps=sweeps_for(tokens),
         )
 
     def for_fine_tags(self, tokens: int) -> Self:

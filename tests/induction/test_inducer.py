@@ -8,6 +8,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from mitags import Inducer, MitagsError, evaluate
 from mitags.codes.lazy_embedding import LazyEmbedding
 from mitags.codes.objectives import MMI, VARIATIONAL
+from mitags.codes.views import SpellingViews
 from mitags.induction.gradient import EncoderTrainer
 from mitags.induction.networks import LinearEncoders
 from mitags.induction.paper import PaperEncoders
@@ -28,6 +29,26 @@ def test_objectives_without_a_hard_form_are_annealed(small, objective):
     model = Inducer(objective=objective, restarts=1).fit(small)
     assert model.settings_["start"] == "anneal"
     assert evaluate(model.predict(small), small)["many_to_one"] > 60
+
+
+def test_a_short_text_is_annealed_for_more_epochs(small):
+    long = small[np.tile(np.arange(len(small)), 120)]
+    epochs = [Inducer(start="anneal").resolved(text).epochs for text in (small, long)]
+    assert epochs == [40, 15]
+
+
+def test_annealing_holds_the_commonest_words_apart_only_at_first(small, monkeypatch):
+    tables, add_gradient = [], SpellingViews.add_gradient
+
+    def watched(views, table, gains):
+        tables.append(table[:, 0].clone())
+        add_gradient(views, table, gains)
+
+    monkeypatch.setattr(SpellingViews, "add_gradient", watched)
+    Inducer(k=8, start="anneal", merge="none", epochs=10, restarts=1, fold_case=False).fit(small)
+    commonest = np.argsort(small.ranks)[:6]
+    is_held = [torch.equal(table[commonest], torch.eye(6, 8)) for table in tables]
+    assert is_held == [True] * 3 + [False] * 7
 
 
 def test_the_paper_preset_is_stratoss_and_takes_either_start(small):
