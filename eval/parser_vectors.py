@@ -1,7 +1,6 @@
 """Which frozen vectors parse English best, through discrete and through Gaussian tags.
 
-Each of CANDIDATES is an encoder and its layers, as NAME:4,6,8. They are ranked on the dev set, from
-few sentences. Only each kind's winner is trained on all of them, and its test score shown.
+Each of CANDIDATES is an encoder and its layers, as NAME:4,6,8. They are scored on the dev set.
 Repeat the command to go on from where it stopped.
 """
 
@@ -13,16 +12,12 @@ import click
 import treebanks
 
 import mitags
-from mitags.bottleneck.presets import DEFAULT_VECTORS
+from mitags.bottleneck.presets import MULTILINGUAL_BERT, XLM_R
 from mitags.cli import options
 from mitags.cli.base import Command, present
 
 KINDS = ("discrete", "gaussian")
-CANDIDATES = [
-    f"{encoder}:{layers}"
-    for encoder in (DEFAULT_VECTORS, "FacebookAI/xlm-roberta-base")
-    for layers in ("7", "4,6,8", "5,7,9", "2,4,6,8,10,12")
-]
+CANDIDATES = [f"{MULTILINGUAL_BERT}:4,6,8", f"{XLM_R}:4,6,8", f"{XLM_R}:5,7,9", f"{XLM_R}:6,8,10"]
 
 
 def vectors_of(candidate: str) -> dict[str, Any]:
@@ -33,13 +28,11 @@ def vectors_of(candidate: str) -> dict[str, Any]:
 
 @click.command(cls=Command, help=__doc__)
 @click.argument("candidates", nargs=-1)
-@click.option("--sentences", default=2000, show_default=True, help="To rank the candidates with.")
-@treebanks.seeds_option
+@click.option("--sentences", default=3000, show_default=True, help="To train on.")
 @treebanks.recipe_options
 def main(
     candidates: tuple[str, ...],
     sentences: int,
-    seeds: int,
     folder: Path | None,
     out: Path,
     **given: Any,
@@ -54,18 +47,6 @@ def main(
     present(
         mitags.Table(["vectors", *KINDS], [[name, *scores[name]] for name in scores], [note]), out
     )
-
-    best = {kind: max(scores, key=lambda name: scores[name][at]) for at, kind in enumerate(KINDS)}
-    rows = {kind: vectors[name] for kind, name in best.items()}
-    table = mitags.sweep(
-        treebanks.splits_of(treebanks.ENGLISH, folder, None),
-        rows=rows,
-        seeds=seeds,
-        out=out / "best",
-        **settings,
-    )
-    table.notes += [f"{kind} reads {name}." for kind, name in best.items()]
-    present(table, out / "best")
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from sklearn.cluster import KMeans
 from sklearn.preprocessing import normalize
 
 import mitags
-from mitags.bottleneck.presets import DEFAULT_VECTORS
+from mitags.bottleneck.presets import MULTILINGUAL_BERT
 from mitags.cli.base import Command
 from mitags.cli.compare import matching_files
 from mitags.devices import DEVICES, resolve_device
@@ -33,7 +33,7 @@ def k_means(vectors: np.ndarray, k: int, seed: int) -> np.ndarray:
 
 @click.command(cls=Command, help=__doc__)
 @click.argument("corpora", nargs=-1, required=True)
-@click.option("--vectors", default=DEFAULT_VECTORS, show_default=True)
+@click.option("--vectors", default=MULTILINGUAL_BERT, show_default=True)
 @click.option("--seed", default=0, show_default=True)
 @click.option("--device", type=click.Choice(DEVICES), default="auto", show_default=True)
 def main(corpora: tuple[str, ...], vectors: str, seed: int, device: str) -> None:

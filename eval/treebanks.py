@@ -42,7 +42,7 @@ recipe_options = options.stack(
     click.option("--threads", type=int, help="Runs at a time.  [default: one for each core]"),
     options.backend,
 )
-vectors_option = click.option("--vectors", help="The encoder.  [default: multilingual BERT]")
+vectors_option = click.option("--vectors", help="The encoder.  [default: XLM-R]")
 seeds_option = click.option("--seeds", default=2, show_default=True)
 trials_option = click.option("--trials", default=3, show_default=True, help="Settings tried a row.")
 

@@ -19,7 +19,7 @@ from typing import Any
 
 import click
 
-from mitags.bottleneck.presets import DEFAULT_VECTORS
+from mitags.bottleneck.presets import MULTILINGUAL_BERT
 from mitags.cli.options import Several
 
 MITAGS = sys.executable, "-m", "mitags"
@@ -366,7 +366,7 @@ existing = click.Path(exists=True, resolve_path=True, path_type=Path)
 @click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu", show_default=True)
 @click.option("--peer-threads", type=Several(int), default="1,2", help="The faster counts.")
 @click.option("--repeats", type=click.IntRange(1), default=1, help="The fastest run counts.")
-@click.option("--vectors", default=DEFAULT_VECTORS, help="The encoder of tenfold-others.")
+@click.option("--vectors", default=MULTILINGUAL_BERT, help="The encoder of tenfold-others.")
 def main(
     rows: Sequence[str],
     device: str,

@@ -49,7 +49,8 @@ class Bottleneck(Tagger):
         max_information: A limit on I(X;T), in nats a token. Training moves `beta` to meet it.
             It is on the exact value for discrete tags, and on the bound for Gaussian ones.
         representation: `vib`, or a baseline: `identity`, `pca`, `mlp`, `pos` or `tags:RUN`.
-        vectors: A Hugging Face encoder's name or folder, or `builtin`. Multilingual BERT if None.
+        vectors: A Hugging Face encoder's name or folder, or `builtin`. The default is XLM-R, and
+            multilingual BERT with the `paper` preset or a `revision`.
         layers: The encoder's layers to use, counted from 1. Layer 0 is the word alone.
         revision: The encoder's commit on the hub.
         preset: `default` or `paper`. It fills in the settings left as None.
@@ -232,7 +233,9 @@ class Bottleneck(Tagger):
     def _pretrained(self, device: str) -> "PretrainedVectors":
         from mitags.vectors.pretrained import PretrainedVectors
 
-        name = self.vectors or presets.DEFAULT_VECTORS
+        # Programs written for 0.1 may pin a revision of its default encoder without naming it.
+        pinned = presets.MULTILINGUAL_BERT if self.revision else None
+        name = self.vectors or pinned or presets.PRESETS[self.preset].vectors
         return PretrainedVectors(name, self.layers, self.revision, device)
 
     def _source_run(self) -> views.RunView:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 from mitags.bottleneck.architecture import Architecture, Dropout
 
-DEFAULT_VECTORS = "google-bert/bert-base-multilingual-cased"
+XLM_R = "FacebookAI/xlm-roberta-base"
+MULTILINGUAL_BERT = "google-bert/bert-base-multilingual-cased"
 DEMO_EPOCHS = 5
 DEFAULT_DIMENSIONS = 256
 REPRESENTATIONS = ("vib", "identity", "pca", "mlp", "pos", "tags:RUN")
@@ -20,6 +21,7 @@ class Preset:
     """The schedules are functions of the epoch, from 0, and of the share of training done."""
 
     settings: dict[str, float | bool]
+    vectors: str
     architecture: Architecture
     units_per_dimension: int | None  # for tags that are vectors, in place of its `encoder`
     dropout: Dropout
@@ -49,6 +51,7 @@ PRESETS = {
             "weight_decay": 0.0,
             "sample_tags": False,
         },
+        vectors=XLM_R,
         architecture=Architecture(label=96, rotary_pairs=32),
         units_per_dimension=None,
         dropout=Dropout(vectors=0.35, parser=0.3, builtin=0.3),
@@ -72,6 +75,7 @@ PRESETS = {
             "weight_decay": 1e-4,
             "sample_tags": True,
         },
+        vectors=MULTILINGUAL_BERT,
         architecture=Architecture(unscaled=True, squared_variance=True),
         units_per_dimension=2,
         dropout=Dropout(vectors=0.0, parser=0.0, builtin=0.0),

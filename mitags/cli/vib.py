@@ -33,7 +33,7 @@ parser_settings = options.stack(
         "--vectors",
         metavar="NAME",
         help="A Hugging Face encoder's name or folder, or builtin.  "
-        "[default: multilingual BERT; builtin for the demo]",
+        "[default: XLM-R; multilingual BERT for --preset paper; builtin for the demo]",
     ),
     options.layers,
     click.option(

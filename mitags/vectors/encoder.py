@@ -73,8 +73,8 @@ class Encoder:
     def types(self, words: Sequence[str]) -> np.ndarray:
         """[word, size]: the mean of each word's pieces in the embedding table."""
         with self._refusing():
-            table = self._model.get_input_embeddings().weight.detach().float().cpu().numpy()
-        return np.stack([table[pieces].mean(0) for pieces in self.pieces(words)])
+            table = self._model.get_input_embeddings().weight.detach().cpu()
+        return np.stack([table[pieces].float().numpy().mean(0) for pieces in self.pieces(words)])
 
     @torch.inference_mode()
     def tokens(self, sentences: list[list[list[int]]]) -> list[np.ndarray]:

@@ -13,6 +13,7 @@ from torch.distributions import Categorical, kl_divergence
 import mitags
 from mitags import Bottleneck, MitagsError
 from mitags.bottleneck.limit import InformationLimit
+from mitags.bottleneck.presets import MULTILINGUAL_BERT, XLM_R
 from mitags.codes.bottleneck_loss import BottleneckTerms, summed_divergence
 from mitags.codes.distributions import Discrete
 from mitags.codes.encoders import SentenceDropout
@@ -26,6 +27,24 @@ def trainer_for(corpus, **settings):
 
 def dropout_rates(trainer):
     return {own.rate for own in trainer.network.modules() if isinstance(own, SentenceDropout)}
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({}, XLM_R),
+        ({"preset": "paper"}, MULTILINGUAL_BERT),
+        ({"revision": "a" * 40}, MULTILINGUAL_BERT),
+        ({"revision": "a" * 40, "vectors": "mine"}, "mine"),
+    ],
+)
+def test_which_encoder_is_asked_for(tiny, monkeypatch, settings, expected):
+    def absent(name, **_):
+        raise OSError("not here")
+
+    monkeypatch.setattr("transformers.AutoConfig.from_pretrained", absent)
+    with pytest.raises(MitagsError, match=f"Cannot load the vectors '{expected}'"):
+        Bottleneck(**settings).fit(tiny, tiny)
 
 
 @pytest.mark.parametrize(("size", "units"), [({"dim": 5}, 10), ({"k": 5}, 512)])

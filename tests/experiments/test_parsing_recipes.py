@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 from support import ROOT, conllu
 
+import mitags
 from mitags import Table
 
 
@@ -88,8 +89,9 @@ def test_the_figures_share_their_runs(encoder):
     assert drawn == ["annealing", "figure-2", "figure-3", "figure-4", "probes"]
 
 
-def test_the_best_vectors_are_chosen_on_dev(encoder):
+def test_each_candidate_for_vectors_gets_its_own_runs(encoder):
     candidates = [f"{encoder}:0", f"{encoder}:1,3"]
-    shown = recipe("parser_vectors", *candidates, "--sentences=5", "--seeds=1").stdout
-    best = max(rows("table.csv"), key=lambda row: float(row["gaussian"]))
-    assert f"gaussian reads {best['vectors']}." in shown
+    recipe("parser_vectors", *candidates, "--sentences=5")
+    assert [row["vectors"] for row in rows("table.csv")] == candidates
+    layers = [mitags.load(run).layers for run in Path("out").glob("candidates/*/runs/*")]
+    assert sorted(layers) == [[0], [0], [1, 3], [1, 3]]
