@@ -28,7 +28,6 @@ def main(
     sweeps = {
         f"{len(splits[count].train):,}; {rate:g}": mitags.sweep(
             splits[count],
-            rows=treebanks.TABLE_2_ROWS,
             dropout=rate,
             out=out / f"sentences-{count}-dropout-{rate:g}",
             verbose=True,

@@ -45,7 +45,7 @@ def main(
         shared = options.given(**settings)
         return mitags.sweep(splits[name], out=out / name, verbose=True, **how, **shared)
 
-    tuning = sweep(treebanks.ENGLISH, rows=treebanks.TABLE_2_ROWS, trials=trials)
+    tuning = sweep(treebanks.ENGLISH, trials=trials)
     tuning.write(out / "tuning")
     assert tuning.runs is not None
     best = {

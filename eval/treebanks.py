@@ -25,7 +25,6 @@ TREEBANKS = {
 ENGLISH = "en_ewt"
 STAND_INS = {"hi_hdtb": "hi_pud"}
 MOST_WORDS = 30  # in a sentence, as in the paper
-TABLE_2_ROWS = ("gaussian", "identity", "pca", "mlp", "matched", "pos")
 _MOST_DEV_SENTENCES = 500  # beside a cut training set; it is parsed after every epoch
 _SIGNIFICANT = 0.05
 
@@ -100,7 +99,7 @@ def claims(title: str, sweeps: Mapping[str, Table]) -> Table:
             label,
             *sweep["LAS"],
             _verdict(sweep, "gaussian", baselines),
-            _verdict(sweep, "matched", ["pos"]),
+            *(_verdict(sweep, ours, ["pos"]) for ours in ("discrete", "matched")),
         ]
         for label, sweep in sweeps.items()
     ]
@@ -108,7 +107,8 @@ def claims(title: str, sweeps: Mapping[str, Table]) -> Table:
         "Test LAS. A claim holds if the bottleneck beats every rival, and fails if any beats it, "
         f"with p < {_SIGNIFICANT} by the sweep's paired test."
     )
-    return Table([title, *names, "Gaussian tags win", "discrete tags win"], rows, [note])
+    verdicts = [f"{ours} tags win" for ours in ("Gaussian", "discrete", "matched")]
+    return Table([title, *names, *verdicts], rows, [note])
 
 
 def _verdict(sweep: Table, ours: str, rivals: Sequence[str]) -> str:

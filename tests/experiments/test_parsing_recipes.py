@@ -54,7 +54,8 @@ def test_a_claim_needs_a_significant_win_over_every_rival(treebanks, las, p, ver
         ["gaussian", 90, None],
         ["identity", 70, "0.0010 against gaussian"],
         ["pca", las, f"{p} against gaussian"],
-        ["matched", las, f"{p} against pos"],
+        ["discrete", las, f"{p} against pos"],
+        ["matched", 70, "0.0010 against pos"],
         ["pos", 90, None],
     ]
     table = treebanks.claims("case", {"one": Table(["row", "LAS", "p"], cells)})
@@ -62,13 +63,13 @@ def test_a_claim_needs_a_significant_win_over_every_rival(treebanks, las, p, ver
     assert table["discrete tags win"] == [
         {"holds": "fails", "fails": "holds"}.get(verdict, verdict)
     ]
+    assert table["matched tags win"] == ["fails"]
 
 
-def test_languages_take_the_settings_that_english_chose(treebanks, encoder, monkeypatch):
-    monkeypatch.setattr(treebanks, "TABLE_2_ROWS", ("gaussian", "pca", "matched", "pos"))
+def test_languages_take_the_settings_that_english_chose(encoder):
     arguments = ["en_ewt", "hi_hdtb", "--trials=2", "--seeds=1", "--vectors", encoder]
     said = recipe("li_eisner_languages", *arguments).stderr
-    assert "8 of 8 runs" in said and "0 of 4 runs" in said and "4 of 4 runs" in said
+    assert "14 of 14 runs" in said and "0 of 7 runs" in said and "7 of 7 runs" in said
     chosen = [run for run in rows("tuning/results.csv") if run["chosen"] == "True"]
     for english, hindi in zip(chosen, rows("hi_pud/results.csv"), strict=True):
         assert all(english[name] == hindi[name] for name in ("row", "beta", "learning_rate"))
@@ -77,8 +78,8 @@ def test_languages_take_the_settings_that_english_chose(treebanks, encoder, monk
 
 def test_the_dropout_study_resumes(encoder):
     arguments = ["--sentences=5", "--dropout=0", "--trials=1", "--seeds=1", "--vectors", encoder]
-    assert "6 of 6 runs" in recipe("li_eisner_dropout", *arguments).stderr
-    assert "0 of 6 runs" in recipe("li_eisner_dropout", *arguments).stderr
+    assert "7 of 7 runs" in recipe("li_eisner_dropout", *arguments).stderr
+    assert "0 of 7 runs" in recipe("li_eisner_dropout", *arguments).stderr
     assert [row["sentences; dropout"] for row in rows("table.csv")] == ["5; 0"]
 
 
