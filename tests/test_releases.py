@@ -59,7 +59,8 @@ def test_the_plugin_of_the_extending_page(release, write, treebank, importable):
     options = ["--no-deps", "--no-index", "--no-build-isolation", "--target=site"]
     assert (done := python("-m", "pip", "install", *options, "./plugin")).returncode == 0, done
     importable("site")
-    table = run("compare", treebank, "--methods=overlap,length,mmi", "--seeds=1", "--threads=1")
+    quick = ["--seeds=1", "--restarts=1", "--threads=1"]
+    table = run("compare", treebank, "--methods=overlap,length,mmi", *quick)
     scores = re.findall(r"^(?:overlap|length|mmi) +(\d+)\.", table.stdout, re.MULTILINE)
     assert len(scores) == 3 and min(map(int, scores)) > 25
     run("baseline", "length", treebank, "--out=run")

@@ -136,7 +136,7 @@ def test_the_scripts_fit_a_model_that_has_learned_its_tags(treebank, small, writ
     write("world/index.tsv", "code\tfold\naa\t1\nbb\t2\n")
     for script, *options in (
         ["tune_search", "--steps=2"],
-        ["fit_transfer", "--steps=60", "--networks=1", "--folds"],
+        ["fit_transfer", "--steps=60", "--networks=1", "--folds", "--threads=1"],
     ):
         done = python(ROOT / "scripts" / f"{script}.py", "world", "--out=out", *options)
         assert done.returncode == 0, done.stderr
