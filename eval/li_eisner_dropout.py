@@ -19,7 +19,7 @@ from mitags.cli.base import Command, present
 @click.command(cls=Command, help=__doc__)
 @click.option("--sentences", type=options.Several(int), default="250,1000,4000", show_default=True)
 @click.option("--dropout", type=options.Several(float), default="0,0.3", show_default=True)
-@options.stack(treebanks.trials_option, treebanks.seeds_option, treebanks.vectors_option)
+@treebanks.sweep_options
 @treebanks.recipe_options
 def main(
     sentences: list[int], dropout: list[float], folder: Path | None, out: Path, **settings: Any

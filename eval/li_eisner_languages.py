@@ -22,7 +22,7 @@ TUNED = ("beta", "learning_rate", "weight_decay")
     "names", nargs=-1, metavar="[TREEBANK]...", type=click.Choice(list(treebanks.TREEBANKS))
 )
 @click.option("--sentences", default=1000, show_default=True, help="To train on; 0 for all.")
-@options.stack(treebanks.trials_option, treebanks.seeds_option, treebanks.vectors_option)
+@treebanks.sweep_options
 @treebanks.recipe_options
 def main(
     names: tuple[str, ...],

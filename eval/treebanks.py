@@ -7,6 +7,7 @@ import click
 import numpy as np
 
 import mitags
+from mitags.bottleneck.presets import PRESETS
 from mitags.cli import options
 from mitags.report.tables import Table
 from mitags.runs.treebanks import Splits
@@ -41,9 +42,13 @@ recipe_options = options.stack(
     click.option("--threads", type=int, help="Runs at a time.  [default: one for each core]"),
     options.backend,
 )
-vectors_option = click.option("--vectors", help="The encoder.  [default: XLM-R]")
-seeds_option = click.option("--seeds", default=2, show_default=True)
-trials_option = click.option("--trials", default=3, show_default=True, help="Settings tried a row.")
+vectors_option = click.option("--vectors", help="The encoder.  [default: the preset's]")
+sweep_options = options.stack(
+    click.option("--trials", default=3, show_default=True, help="Settings tried a row."),
+    click.option("--seeds", default=2, show_default=True),
+    click.option("--preset", type=click.Choice(list(PRESETS)), help="Of every run."),
+    vectors_option,
+)
 
 
 def files(treebank: str, split: str, folder: Path | None) -> list[str]:
