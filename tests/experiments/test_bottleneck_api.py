@@ -92,6 +92,12 @@ def test_a_tradeoff_names_its_split_and_has_both_values_of_information(short):
     assert tradeoff(short, short, short, k=2, beta=1, **QUICK)["split"] == ["train", "test"]
 
 
+def test_a_tradeoff_draws_a_gaussians_bound_on_a_log_scale(short):
+    panels = tradeoff(short, k=2, dim=2, beta=1, **QUICK).plot.figure().axes
+    assert [axes.get_xscale() for axes in panels] == ["linear", "linear", "symlog", "symlog"]
+    assert len({(line.get_color(), line.get_marker()) for line in panels[-1].lines}) == 4
+
+
 def test_table_1_by_hand(write):
     text = write("a.conllu", conllu("a/X a/Y", "b/X b/X"))
     (row,) = treebank_statistics({"mine": text})

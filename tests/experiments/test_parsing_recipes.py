@@ -76,11 +76,13 @@ def test_languages_take_the_settings_that_english_chose(encoder):
     assert [row["treebank"] for row in rows("table-2/table.csv")] == ["en_ewt", "hi_pud"]
 
 
-def test_the_dropout_study_resumes(encoder):
+def test_the_dropout_study_takes_a_preset_and_resumes(encoder):
     arguments = ["--sentences=5", "--dropout=0", "--trials=1", "--seeds=1", "--vectors", encoder]
+    arguments += ["--preset=paper"]
     assert "7 of 7 runs" in recipe("li_eisner_dropout", *arguments).stderr
     assert "0 of 7 runs" in recipe("li_eisner_dropout", *arguments).stderr
     assert [row["sentences; dropout"] for row in rows("table.csv")] == ["5; 0"]
+    assert rows("sentences-5-dropout-0/results.csv")[0]["learning_rate"] == "0.001"
 
 
 def test_the_figures_share_their_runs(encoder):

@@ -128,9 +128,13 @@ def _draw(rows: list[dict[str, Any]], across: list[str], *panels: Axes) -> None:
                 continue
             own = (row for row in rows if (row["tags"], row["split"]) == (name, split))
             points = sorted((row[x], row[y]) for row in own)
-            style = f"C{names.index(name) % 10}o{'-' if split == 'train' else '--'}"
+            style = f"C{names.index(name) % 10}{'o-' if split == 'train' else 'x--'}"
             axes.plot(*zip(*points, strict=True), style, label=f"{name}, {split}")
         axes.set(xlabel=f"{x}, nats a token", ylabel=y)
+        if x != _KEPT and any(name.startswith("dim") for name in names):
+            # A Gaussian's bound runs to hundreds of nats, which would flatten the other curves.
+            axes.set_xscale("symlog", linthresh=1)
+            axes.xaxis.set_major_formatter("{x:g}")
     plots.legend(panels[-1])
 
 
