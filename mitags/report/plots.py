@@ -80,17 +80,27 @@ def _styled() -> Iterator[None]:
         yield
 
 
+def shortened(label: str, longest: int = 40) -> str:
+    """Without its middle, if it is long enough to push a plot off its figure."""
+    half = (longest - 1) // 2
+    return label if len(label) <= longest else f"{label[:half]}…{label[-half:]}"
+
+
 def bars(
     axes: Axes, values: Mapping[str, float], errors: Sequence[float] | None, label: str
 ) -> None:
-    drawn = axes.barh(list(values), list(values.values()), xerr=errors, color="#4c78a8")
+    places = range(len(values))
+    drawn = axes.barh(places, list(values.values()), xerr=errors, color="#4c78a8")
+    axes.set_yticks(places, [shortened(name) for name in values])
     axes.bar_label(drawn, fmt="%.1f", padding=3)
     axes.invert_yaxis()
     axes.set_xlabel(label)
 
 
 def legend(axes: Axes) -> None:
-    axes.legend(loc="upper left", bbox_to_anchor=(1, 1), markerscale=1.5)
+    drawn = axes.legend(loc="upper left", bbox_to_anchor=(1, 1), markerscale=1.5)
+    for label in drawn.get_texts():
+        label.set_text(shortened(label.get_text()))
 
 
 def scatter_by_tag(axes: Axes, points: np.ndarray, tags: np.ndarray, names: list[str]) -> None:

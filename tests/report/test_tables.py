@@ -41,3 +41,21 @@ def test_every_format_is_written(table):
     assert files["results.csv"] == b"seed\n0\n" and len(files) == 7
     with pytest.raises(MitagsError, match="png, pdf, svg"):
         table.plot.save("plot.doc")
+
+
+@pytest.mark.filterwarnings("error:constrained_layout")
+def test_long_labels_stay_on_the_figure_and_keep_their_own_bars():
+    names = [f"runs/{'=' * 150}{middle}{'=' * 150}/model" for middle in "ab"]
+
+    def draw(left, right):
+        plots.bars(left, dict.fromkeys(names, 1.0), None, "score")
+        right.plot([0, 1], label=names[0])
+        plots.legend(right)
+
+    figure = plots.Plot(draw, panels=2).figure()
+    figure.draw_without_rendering()
+    drawn = figure.get_tightbbox()
+    assert drawn.x0 >= 0 and drawn.x1 <= figure.get_figwidth()
+    assert len({bar.get_y() for bar in figure.axes[0].patches}) == 2
+    label = figure.axes[0].get_yticklabels()[0].get_text()
+    assert label.startswith("runs/") and label.endswith("/model")

@@ -20,7 +20,7 @@ from mitags.runs.treebanks import Splits, Treebank
 
 BETAS = (1.0, 0.5, 0.3, 0.2, 0.1, 0.05, 0.02, 0.01)
 EPOCHS = 2
-_WORDS = 6
+_WORDS, _LONGEST_LABEL = 6, 50
 _LEAF_REACH = 0.7  # where the leaves end, as a share of the last β
 
 
@@ -72,7 +72,10 @@ def annealing_tree(
     return Table(
         ["path", "appears at beta", "% of words", "typical words"],
         [[path or "root", f"{tag.beta:g}", *tag[1:]] for path, tag in sorted(tags.items())],
-        [f"A tag's two halves add 0 and 1 to its path. Final dev LAS: {las:.1f}."],
+        [
+            "A tag's two halves add 0 and 1 to its path. Each is described as it last was, so "
+            f"their shares need not add up to its own. Final dev LAS: {las:.1f}."
+        ],
         digits=1,
         plot=plots.Plot(partial(_draw, tags, betas), height=1.5 + 0.25 * len(step.paths)),
     )
@@ -106,6 +109,7 @@ def _draw(tags: dict[str, _Tag], betas: Sequence[float], axes: Axes) -> None:
     beta_axis(axes, betas)
     axes.set_xlim(right=end)
     axes.yaxis.tick_right()
-    axes.set_yticks(range(len(leaves)), [tags[path].words for path in leaves], fontsize="small")
+    labels = [plots.shortened(tags[path].words, _LONGEST_LABEL) for path in leaves]
+    axes.set_yticks(range(len(leaves)), labels, fontsize="small")
     axes.tick_params("y", length=0)
     axes.spines["left"].set_visible(False)

@@ -105,7 +105,7 @@ def tsne(runs: Runs, text: Treebank, *, seed: int = 0) -> Table:
     def draw(*panels: Axes) -> None:
         for axes, (name, points) in zip(panels, maps.items(), strict=True):
             plots.scatter_by_tag(axes, points, gold.ids[tokens], gold.names)
-            axes.set_title(name)
+            axes.set_title(plots.shortened(name))
         plots.legend(panels[-1])
 
     rows = [
