@@ -27,6 +27,7 @@ TUNED = ("beta", "learning_rate", "weight_decay")
 def main(
     names: tuple[str, ...],
     sentences: int,
+    rows: list[str],
     trials: int,
     seeds: int,
     folder: Path | None,
@@ -45,7 +46,7 @@ def main(
         shared = options.given(**settings)
         return mitags.sweep(splits[name], out=out / name, verbose=True, **how, **shared)
 
-    tuning = sweep(treebanks.ENGLISH, trials=trials)
+    tuning = sweep(treebanks.ENGLISH, rows=rows, trials=trials)
     tuning.write(out / "tuning")
     assert tuning.runs is not None
     best = {

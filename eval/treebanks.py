@@ -9,6 +9,7 @@ import numpy as np
 import mitags
 from mitags.bottleneck.presets import PRESETS
 from mitags.cli import options
+from mitags.experiments.bottleneck.tuning import ROWS
 from mitags.report.tables import Table
 from mitags.runs.treebanks import Splits
 
@@ -28,6 +29,7 @@ STAND_INS = {"hi_hdtb": "hi_pud"}
 MOST_WORDS = 30  # in a sentence, as in the paper
 _MOST_DEV_SENTENCES = 500  # beside a cut training set; it is parsed after every epoch
 _SIGNIFICANT = 0.05
+_RIVALS = {"gaussian": ("identity", "pca", "mlp"), "discrete": ("pos",), "matched": ("pos",)}
 
 folder_option = click.option(
     "--folder",
@@ -44,6 +46,7 @@ recipe_options = options.stack(
 )
 vectors_option = click.option("--vectors", help="The encoder.  [default: the preset's]")
 sweep_options = options.stack(
+    click.option("--rows", type=options.Several(str), default=",".join(ROWS), show_default=True),
     click.option("--trials", default=3, show_default=True, help="Settings tried a row."),
     click.option("--seeds", default=2, show_default=True),
     click.option("--preset", type=click.Choice(list(PRESETS)), help="Of every run."),
@@ -98,22 +101,20 @@ def _less_a_fifth(corpus: mitags.Corpus) -> tuple[mitags.Corpus, mitags.Corpus]:
 def claims(title: str, sweeps: Mapping[str, Table]) -> Table:
     """A row for each sweep: every representation's LAS, and what it says of each claim."""
     names = next(iter(sweeps.values()))["row"]
-    baselines = [name for name in ("identity", "pca", "mlp") if name in names]
+    contests = {
+        ours: present
+        for ours, rivals in _RIVALS.items()
+        if ours in names and (present := [name for name in rivals if name in names])
+    }
     rows = [
-        [
-            label,
-            *sweep["LAS"],
-            _verdict(sweep, "gaussian", baselines),
-            *(_verdict(sweep, ours, ["pos"]) for ours in ("discrete", "matched")),
-        ]
+        [label, *sweep["LAS"], *(_verdict(sweep, *contest) for contest in contests.items())]
         for label, sweep in sweeps.items()
     ]
     note = (
         "Test LAS. A claim holds if the bottleneck beats every rival, and fails if any beats it, "
         f"with p < {_SIGNIFICANT} by the sweep's paired test."
     )
-    verdicts = [f"{ours} tags win" for ours in ("Gaussian", "discrete", "matched")]
-    return Table([title, *names, *verdicts], rows, [note])
+    return Table([title, *names, *(f"{ours} wins" for ours in contests)], rows, [note])
 
 
 def _verdict(sweep: Table, ours: str, rivals: Sequence[str]) -> str:

@@ -59,11 +59,9 @@ def test_a_claim_needs_a_significant_win_over_every_rival(treebanks, las, p, ver
         ["pos", 90, None],
     ]
     table = treebanks.claims("case", {"one": Table(["row", "LAS", "p"], cells)})
-    assert table["Gaussian tags win"] == [verdict]
-    assert table["discrete tags win"] == [
-        {"holds": "fails", "fails": "holds"}.get(verdict, verdict)
-    ]
-    assert table["matched tags win"] == ["fails"]
+    assert table["gaussian wins"] == [verdict]
+    assert table["discrete wins"] == [{"holds": "fails", "fails": "holds"}.get(verdict, verdict)]
+    assert table["matched wins"] == ["fails"]
 
 
 def test_languages_take_the_settings_that_english_chose(encoder):
@@ -76,12 +74,13 @@ def test_languages_take_the_settings_that_english_chose(encoder):
     assert [row["treebank"] for row in rows("table-2/table.csv")] == ["en_ewt", "hi_pud"]
 
 
-def test_the_dropout_study_takes_a_preset_and_resumes(encoder):
+def test_the_dropout_study_takes_a_preset_and_rows_and_resumes(encoder):
     arguments = ["--sentences=5", "--dropout=0", "--trials=1", "--seeds=1", "--vectors", encoder]
-    arguments += ["--preset=paper"]
-    assert "7 of 7 runs" in recipe("li_eisner_dropout", *arguments).stderr
-    assert "0 of 7 runs" in recipe("li_eisner_dropout", *arguments).stderr
+    arguments += ["--preset=paper", "--rows=gaussian,pca,discrete"]
+    assert "3 of 3 runs" in recipe("li_eisner_dropout", *arguments).stderr
+    assert "0 of 3 runs" in recipe("li_eisner_dropout", *arguments).stderr
     assert [row["sentences; dropout"] for row in rows("table.csv")] == ["5; 0"]
+    assert list(rows("table.csv")[0])[1:] == ["gaussian", "pca", "discrete", "gaussian wins"]
     assert rows("sentences-5-dropout-0/results.csv")[0]["learning_rate"] == "0.001"
 
 
