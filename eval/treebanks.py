@@ -7,9 +7,9 @@ import click
 import numpy as np
 
 import mitags
-from mitags.bottleneck.presets import PRESETS
 from mitags.cli import options
-from mitags.experiments.bottleneck.tuning import ROWS
+from mitags.cli.sweep import rows_option
+from mitags.cli.vib import preset_option
 from mitags.report.tables import Table
 from mitags.runs.treebanks import Splits
 
@@ -46,10 +46,10 @@ recipe_options = options.stack(
 )
 vectors_option = click.option("--vectors", help="The encoder.  [default: the preset's]")
 sweep_options = options.stack(
-    click.option("--rows", type=options.Several(str), default=",".join(ROWS), show_default=True),
+    rows_option,
     click.option("--trials", default=3, show_default=True, help="Settings tried a row."),
     click.option("--seeds", default=2, show_default=True),
-    click.option("--preset", type=click.Choice(list(PRESETS)), help="Of every run."),
+    preset_option,
     vectors_option,
 )
 

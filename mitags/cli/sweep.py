@@ -13,6 +13,14 @@ from mitags.cli.vib import parser_settings, read_splits, treebank, vib
 if TYPE_CHECKING:
     from mitags.formats.reading import Reader
 
+rows_option = click.option(
+    "--rows",
+    type=options.Several(str),
+    default="gaussian,identity,pca,mlp,discrete,matched,pos",
+    show_default=True,
+    help="What the parser sees. tags:RUN is one more.",
+)
+
 
 def _grid(
     context: click.Context, own: click.Parameter, axes: Sequence[str]
@@ -35,13 +43,7 @@ def _grid(
 
 @click.command(cls=Command)
 @treebank
-@click.option(
-    "--rows",
-    type=options.Several(str),
-    default="gaussian,identity,pca,mlp,discrete,matched,pos",
-    show_default=True,
-    help="What the parser sees. tags:RUN is one more.",
-)
+@rows_option
 @click.option("--trials", type=int, help="Settings tried a row.  [default: 3]")
 @click.option(
     "--grid",

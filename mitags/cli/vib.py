@@ -28,6 +28,12 @@ treebank = options.stack(
     options.reading(),
 )
 
+preset_option = click.option(
+    "--preset",
+    type=click.Choice(list(presets.PRESETS)),
+    help="paper has Li and Eisner's settings.  [default: default]",
+)
+
 parser_settings = options.stack(
     click.option(
         "--vectors",
@@ -36,11 +42,7 @@ parser_settings = options.stack(
         "[default: XLM-R; multilingual BERT for --preset paper; builtin for the demo]",
     ),
     options.layers,
-    click.option(
-        "--preset",
-        type=click.Choice(list(presets.PRESETS)),
-        help="paper has Li and Eisner's settings.  [default: default]",
-    ),
+    preset_option,
     click.option(
         "--likelihood",
         type=click.Choice(presets.LIKELIHOODS),
