@@ -43,7 +43,9 @@ class Constants:
 
     hottest: float = 3.05
     coldest: float = 0.79
-    step: float = 0.8  # At each step, q goes this share of the way to its target.
+    # At each step, q goes this share of the way to its target. All words move at once, so a longer
+    # step makes them swing between codes.
+    step: float = 0.55
     noise: float = 0.31  # Gumbel noise of this scale tells twin codes apart.
     damping: float = 0.057  # A word's gradient is divided by its count to this power.
     sharpness: float = 1.2  # This multiplies the context encoder's log-odds.

@@ -212,6 +212,9 @@ class Inducer(Tagger):
         recipe = text.recipe(hard_forms, self.window)
         if is_fine(self.max_k):
             recipe = recipe.for_fine_tags(len(text.corpus.ids))
+        if self.merge != "learned":
+            # The learned merge mends roughly found classes. Without it they must be found well.
+            recipe = replace(recipe, sweeps=2 * recipe.sweeps)
         search = ExchangeFinder(text.corpus, text.traits, recipe, self.seed, self.threads)
         if len(text.corpus.ids) == len(text.whole.ids):
             return search
