@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from mitags import progress
 from mitags.core.checks import check_encoders
 from mitags.core.choices import Choice
 from mitags.core.encoders import Encoders
@@ -57,6 +58,8 @@ class GradientFinder:
             name = self.encoders.__name__
             raise MitagsError(f"{name} reads each word's spelling. Drop `spelling=False`.")
         sample = text.written.sample(self.max_tokens or len(text.corpus.ids))
+        if (read := len(sample.ids)) < (tokens := len(text.whole.ids)):
+            progress.say(f"The encoders read {read:,} of the {tokens:,} words.")
         blueprint = Blueprint(text.words, sample.counts, k, self.window, text.spelling)
         with reproducibly(self.seed, self.device, self.threads):
             model = CodeModel.untrained(self.encoders, blueprint, self.device)

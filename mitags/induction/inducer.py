@@ -16,7 +16,7 @@ from mitags.corpus.splits import held_out_share
 from mitags.devices import resolve_device
 from mitags.finders.finder import Finder
 from mitags.finders.text import PreparedText
-from mitags.finders.weights import Weights
+from mitags.finders.weights import Recipe, Weights
 from mitags.formats.treebanks import check_forms
 from mitags.induction import migration
 from mitags.induction.settings import AUTO, CANDIDATE_KS, PRESETS, Level, MergeRule, Start, is_fine
@@ -180,49 +180,53 @@ class Inducer(Tagger):
         return text
 
     def _finder(self, text: PreparedText) -> Finder:
-        assert self.epochs is not None and self.batch_size and self.learning_rate
-        tokens, max_tokens = len(text.whole.ids), PRESETS[self.preset].max_gradient_tokens
-        if self.epochs and max_tokens and tokens > max_tokens:
-            progress.say(f"Each epoch reads about {max_tokens:,} of the {tokens:,} words.")
         if self.start == "random":
+            assert self.epochs is not None
             return self._gradient_finder(text, self.epochs)
-        if self.start == "anneal":
-            from mitags.finders.annealing import AnnealingFinder
-
-            return AnnealingFinder(
-                corpus=text.corpus.sample(max_tokens or tokens),
-                traits=text.traits,
-                recipe=text.recipe(SEARCHABLE, self.window),
-                objective=self.choice,
-                epochs=self.epochs,
-                batch_size=self.batch_size,
-                critic_rate=self.learning_rate,
-                seed=self.seed,
-                device=self.device,
-                threads=self.threads,
-            )
-        return self._search(text)
-
-    def _search(self, text: PreparedText) -> Finder:
         from mitags.finders.exchange.rare_words import ENOUGH_TOKENS, RareWordFinder
+
+        # An objective that the search does not know gets its usual terms.
+        hard_forms = self.choice.hard_forms if self.choice.is_searchable else SEARCHABLE
+        recipe, read = text.recipe(hard_forms, self.window), text.corpus
+        if self.start == "anneal":
+            read = read.sample(PRESETS[self.preset].max_gradient_tokens or len(read.ids))
+            finder = self._annealing(text, read)
+        else:
+            finder = self._search(text, recipe)
+        if len(read.ids) == len(text.whole.ids):
+            return finder
+        progress.say(
+            f"Classes are found in {len(read.ids):,} of the {len(text.whole.ids):,} words. Each "
+            f"rarer word is then classed from all its occurrences, or at least {ENOUGH_TOKENS}."
+        )
+        return RareWordFinder(finder, read.counts, text, recipe, self.threads)
+
+    def _search(self, text: PreparedText, recipe: Recipe) -> Finder:
         from mitags.finders.exchange.search import ExchangeFinder
 
-        # For an objective that only encoders can follow, the search finds its usual classes.
-        hard_forms = self.choice.hard_forms if self.choice.is_searchable else SEARCHABLE
-        recipe = text.recipe(hard_forms, self.window)
         if is_fine(self.max_k):
             recipe = recipe.for_fine_tags(len(text.corpus.ids))
         if self.merge != "learned":
             # The learned merge mends roughly found classes. Without it they must be found well.
             recipe = replace(recipe, sweeps=2 * recipe.sweeps)
-        search = ExchangeFinder(text.corpus, text.traits, recipe, self.seed, self.threads)
-        if len(text.corpus.ids) == len(text.whole.ids):
-            return search
-        progress.say(
-            f"The search reads {len(text.corpus.ids):,} of the {len(text.whole.ids):,} words. Each "
-            f"rarer word is then classed from all its occurrences, or at least {ENOUGH_TOKENS}."
+        return ExchangeFinder(text.corpus, text.traits, recipe, self.seed, self.threads)
+
+    def _annealing(self, text: PreparedText, sample: Corpus) -> Finder:
+        from mitags.finders.annealing import AnnealingFinder
+
+        assert self.epochs and self.batch_size and self.learning_rate
+        return AnnealingFinder(
+            corpus=sample,
+            traits=text.traits,
+            recipe=text.recipe(SEARCHABLE, self.window),
+            objective=self.choice,
+            epochs=self.epochs,
+            batch_size=self.batch_size,
+            critic_rate=self.learning_rate,
+            seed=self.seed,
+            device=self.device,
+            threads=self.threads,
         )
-        return RareWordFinder(search, text, recipe, self.threads)
 
     def _gradient_finder(self, text: PreparedText, epochs: int) -> "GradientFinder":
         from mitags.core.trainer import Optimization

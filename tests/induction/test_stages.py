@@ -201,18 +201,23 @@ def test_the_searchs_bits_are_those_of_the_objective_itself(demo, name):
     assert counted.searchable_value(choice) == pytest.approx(float(expected), abs=1e-5)
 
 
-def test_a_word_that_thinning_misleads_is_classed_from_the_whole_text(monkeypatch, capsys):
-    monkeypatch.setitem(PRESETS, "default", replace(PRESETS["default"], max_tokens=1200))
+@pytest.mark.parametrize(
+    ("start", "limit"), [("search", "max_tokens"), ("anneal", "max_gradient_tokens")]
+)
+def test_a_word_that_thinning_misleads_is_classed_from_the_whole_text(
+    start, limit, monkeypatch, capsys
+):
+    monkeypatch.setitem(PRESETS, "default", replace(PRESETS["default"], **{limit: 1200}))
     monkeypatch.setattr("mitags.corpus.corpus.CHUNK_TOKENS", 60)
     text = [["the", f"n{at % 7}", "will", f"v{at % 5}"] for at in range(3000)]
-    # The thinned text has every tenth sentence, and so only the one where this noun is a verb.
-    text[9][3] = "odd"
-    for sentence in text[100:300:10]:
+    # A sample has every tenth sentence, and so only one in which this noun is a verb.
+    text[0][3] = text[9][3] = "odd"
+    for sentence in text[105:305:10]:
         sentence[1] = "odd"
     settings = {"k": 4, "merge": "none", "spelling": False, "restarts": 1, "verbose": True}
 
     def is_a_noun():
-        [[odd, noun]] = Inducer(**settings).fit(text).predict([["odd", "n1"]])
+        [[odd, noun]] = Inducer(start=start, **settings).fit(text).predict([["odd", "n1"]])
         return odd == noun
 
     assert is_a_noun()

@@ -1,4 +1,4 @@
-"""A second look at the words of which a thinned text has too few, in the whole text."""
+"""A second look at the words of which a sample has too few, in the whole text."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -29,6 +29,7 @@ class RareWordFinder:
     """
 
     finder: Finder
+    seen: np.ndarray  # [word]: its tokens in the text that `finder` reads
     text: PreparedText
     recipe: Recipe
     threads: int | None
@@ -46,7 +47,7 @@ class RareWordFinder:
             weight = recipe.codes.get(abs(distance), 0) + recipe.words.get(abs(distance), 0)
             terms.append(likelihood(counts, weight, recipe))
         commonest = np.argsort(corpus.ranks)
-        partition = Partition(terms, commonest[corpus.counts[commonest] < ENOUGH_TOKENS])
+        partition = Partition(terms, commonest[self.seen[commonest] < ENOUGH_TOKENS])
         partition.assign(found.classes)
         for _ in range(SWEEPS):
             partition.sweep(kernel_threads(self.threads))
