@@ -102,6 +102,7 @@ class ColumnReader:
         if self._table.is_vertical:
             words = [unescape(word, _QUOTE_ENTITIES) for word in words]
             tags = [unescape(tag, _QUOTE_ENTITIES) for tag in tags]
+            glosses = [unescape(gloss, _QUOTE_ENTITIES) for gloss in glosses]
         sentence = Sentence(words, unescaped_tags(tags) or None, self._table.source, rows[0].line)
         sentence.name, sentence.glosses = name, glosses or None
         return sentence

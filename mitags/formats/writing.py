@@ -71,22 +71,29 @@ def slash_line(sentence: Sentence, tags: Sequence[str]) -> str:
 
 
 def column_lines(
-    sentence: Sentence, tags: Sequence[str], confidences: Sequence[str], delimiter: str = ""
+    sentence: Sentence,
+    tags: Sequence[str],
+    confidences: Sequence[str],
+    delimiter: str = "",
+    with_glosses: bool = False,
 ) -> str:
     """Returns a row for each word. With a `delimiter`, they are fit to open in a spreadsheet."""
     escaped = map(escaped_tag, tags, repeat(r"\t\n\r"))
     words = map(str.strip, _one_line_each(sentence.words))
-    rows = list(zip(words, escaped, confidences, strict=True))
+    columns: list[Iterable[str]] = [words, escaped, confidences]
+    if with_glosses:
+        columns.insert(2, _one_line_each(sentence.glosses or [NO_VALUE] * len(tags)))
+    rows = list(zip(*columns, strict=True))
     if delimiter:
         return spreadsheet(rows, delimiter) + "\n"
     return "".join(map(_bare_row, rows)) + "\n"
 
 
-def _bare_row(row: tuple[str, str, str]) -> str:
+def _bare_row(row: tuple[str, ...]) -> str:
     """A row is quoted only if it would otherwise be mistaken for a spreadsheet's."""
     text = "\t".join(row)
     if "'" in text or '"' in text:
-        is_quoted = any(cell[0] == '"' and len(cell) > 1 for cell in row)
+        is_quoted = any(cell.startswith('"') and len(cell) > 1 for cell in row)
         if is_quoted or tuple(map(from_spreadsheet, row)) != row:
             return spreadsheet([row], "\t")
     return text + "\n"

@@ -75,6 +75,11 @@ class Model(ABC):
         """Gives [token, UPOS tag] probabilities, if the model betters those of its run's words."""
         return None
 
+    @property
+    def reads_glosses(self) -> bool:
+        """Whether a token's gloss can change its tag."""
+        return False
+
     def pretrained_values(self, corpus: Corpus) -> np.ndarray | None:
         """Returns [token, value]: what a taught tagger may read of any pretrained vectors."""
         return None

@@ -16,10 +16,10 @@ from mitags.formats.foreign import is_sheet
 from mitags.formats.reading import Reader, sample_lines
 from mitags.formats.tag_maps import read_tag_map
 from mitags.models.tagger import Tagger
+from mitags.runs.drafts import Marks, without_guesses
 from mitags.teaching.answers import read_answers
 from mitags.teaching.declared import read_tags
 from mitags.teaching.dictionary import Dictionary, merged, read_dictionary
-from mitags.teaching.edits import Marks, without_guesses
 from mitags.teaching.lessons import Lessons
 from mitags.teaching.stems import read_headwords
 from mitags.teaching.taught import taken_apart

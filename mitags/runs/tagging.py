@@ -53,10 +53,24 @@ def tag_lines(tagger: Tagger, corpora: Iterable[Corpus], naming: Names | None) -
 
 
 def _tag_lines(tagger: Tagger, naming: Names | None, corpus: Corpus) -> str:
-    codes, names, *_ = _tagged(tagger, naming, False, corpus)
-    if names is None:
-        return "".join(writing.code_lines(corpus, codes))
-    return "".join(map(writing.tag_line, _by_sentence(corpus, names)))
+    tagged = tag_corpus(tagger, naming, corpus)
+    if tagged.names is None:
+        return "".join(writing.code_lines(corpus, tagged.codes))
+    return "".join(map(writing.tag_line, by_sentence(corpus, tagged.names)))
+
+
+def tag_corpus(
+    tagger: Tagger, naming: Names | None, corpus: Corpus, with_confidence: bool = False
+) -> Tagged:
+    """With `with_confidence`, guessed names get their own confidence in place of their codes'."""
+    codes, confidence = tagger.tag(corpus)
+    if naming is None:
+        return Tagged(codes, None, confidence)
+    corpus = tagger.respelled(corpus)
+    if with_confidence and isinstance(naming, GuessedNames):
+        confidence = naming.confidence(corpus)
+    names, answers = naming.apply(corpus, codes), tagger.model_.answers(corpus)
+    return Tagged(codes, names, confidence, None if answers is None else answers == names)
 
 
 def tagged_text(
@@ -77,10 +91,10 @@ def tagged_text(
     tagged = tagged_sentences(tagger, batches, naming, keep_tags, format not in ("tags", "slash"))
     if format == "vertical":
         return _vertical_text(tagged)
+    if format in _DELIMITERS:
+        return _column_text(tagged, _DELIMITERS[format], tagger.model_.reads_glosses)
     line = partial(_line, format, naming is not None)
-    text = ("".join(map(line, batch)) for batch in tagged)
-    # Excel takes a CSV file for UTF-8 only if it starts with a byte-order mark.
-    return chain(["\ufeff"], text) if format == "csv" else text
+    return ("".join(map(line, batch)) for batch in tagged)
 
 
 def tagged_sentences(
@@ -93,8 +107,8 @@ def tagged_sentences(
     """Yields each batch's sentences with their tags, which are their own where they are kept."""
     if keep_tags and not naming:
         raise MitagsError("`keep_tags=True` would mix codes with your tags. Give `labels` too.")
-    tagged = over_batches(partial(_tagged, tagger, naming, with_confidence), batches)
-    return (_with_tags(*batch, keep_tags) for batch in tagged)
+    tag = partial(tag_corpus, tagger, naming, with_confidence=with_confidence)
+    return (_with_tags(*batch, keep_tags) for batch in over_batches(tag, batches))
 
 
 def _with_tags(
@@ -114,7 +128,7 @@ def _with_tags(
         # Columns have no room for the origin, so only a person's tag has full confidence.
         thousandths = np.where(is_persons, 1000, thousandths.clip(max=999))
     columns = names, _CONFIDENCES[thousandths], _ORIGINS[is_persons.astype(np.intp)]
-    return map(TaggedSentence, batch, *(_by_sentence(corpus, column) for column in columns))
+    return map(TaggedSentence, batch, *(by_sentence(corpus, column) for column in columns))
 
 
 def _line(format: Output, is_named: bool, tagged: TaggedSentence) -> str:
@@ -123,11 +137,24 @@ def _line(format: Output, is_named: bool, tagged: TaggedSentence) -> str:
         return writing.tag_line(tags)
     if format == "slash":
         return writing.slash_line(sentence, tags)
-    if format != "jsonl":
-        return writing.column_lines(sentence, tags, confidences, _DELIMITERS[format])
     if is_named:
         return writing.json_line(sentence, tags, confidences, origins)
     return writing.json_line(sentence, list(map(int, tags)), confidences)
+
+
+def _column_text(
+    batches: Iterable[Iterable[TaggedSentence]], delimiter: str, with_glosses: bool
+) -> Iterator[str]:
+    """A tagger that reads glosses writes them too, since `teach` needs them to find the edits."""
+    if delimiter == ",":
+        yield "\ufeff"  # Excel takes a CSV file for UTF-8 only with this byte-order mark.
+    if with_glosses:
+        yield (delimiter or "\t").join(["word", "tag", "gloss", "confidence"]) + "\n"
+    for batch in batches:
+        yield "".join(
+            writing.column_lines(sentence, tags, confidences, delimiter, with_glosses)
+            for sentence, tags, confidences, _ in batch
+        )
 
 
 def _vertical_text(batches: Iterable[Iterable[TaggedSentence]]) -> Iterator[str]:
@@ -140,29 +167,19 @@ def _vertical_text(batches: Iterable[Iterable[TaggedSentence]]) -> Iterator[str]
 def _conllu_text(
     tagger: Tagger, batches: Iterable[list[Sentence]], naming: Names | None, keep_tags: bool
 ) -> Iterator[str]:
-    writer, changed = writing.ConlluWriter(), 0
     column = UPOS if naming and naming.is_universal else XPOS
-    for batch, corpus, tagged in over_batches(partial(_tagged, tagger, naming, False), batches):
+    with_origins = keep_tags or tagger.naming(None) is not None
+    writer, changed = writing.ConlluWriter(), 0
+    # The tags to keep are those in `column`, which need not be the ones that were read.
+    for batch in tagged_sentences(tagger, batches, naming, keep_tags=False):
         pieces = []
-        for sentence, tags, _, origins in _with_tags(batch, corpus, tagged, False):
-            edit: writing.Edit
+        for tagged in batch:
             if naming:
-                written = unescaped_tags(sentence.column(column))
-                for place, tag in enumerate(written or sentence.tags or ()):
-                    if tag not in ("", NO_VALUE):
-                        changed += tag != tags[place]
-                        if keep_tags:
-                            tags[place], origins[place] = tag, PERSON
-                        if written and tag == tags[place]:
-                            origins[place] = ""  # The line stays as it is.
-                edit = {column: list(map(escaped_tag, tags))}
-                if keep_tags or tagged.is_answer is not None:
-                    edit = {**edit, **writing.with_origins(sentence, origins)}
+                edit, differing = _name_edit(tagged, column, keep_tags, with_origins)
+                changed += differing
             else:
-                edit = writing.with_codes(sentence, tags)
-                if keep_tags and sentence.tags and not sentence.rows:
-                    edit = {**edit, column: list(map(escaped_tag, sentence.tags))}
-            pieces.append(writer.write(sentence, edit))
+                edit = _code_edit(tagged, column, keep_tags)
+            pieces.append(writer.write(tagged.sentence, edit))
         yield "".join(pieces)
     if changed and not keep_tags:
         logger.warning(
@@ -170,6 +187,32 @@ def _conllu_text(
             "`keep_tags=True` fills only the gaps.",
             *(f"{changed:,}", TITLES[column]),
         )
+
+
+def _name_edit(
+    tagged: TaggedSentence, column: int, keep_tags: bool, with_origins: bool
+) -> tuple[writing.Edit, int]:
+    """Also returns how many of the sentence's own tags differ from the tagger's."""
+    sentence, tags, _, origins = tagged
+    written, differing = unescaped_tags(sentence.column(column)), 0
+    for place, tag in enumerate(written or sentence.tags or ()):
+        if tag in ("", NO_VALUE):
+            continue
+        differing += tag != tags[place]
+        if keep_tags:
+            tags[place], origins[place] = tag, PERSON
+        if written and tag == tags[place]:
+            origins[place] = ""  # The line stays as it is.
+    marks = writing.with_origins(sentence, origins) if with_origins else {}
+    return {column: list(map(escaped_tag, tags)), **marks}, differing
+
+
+def _code_edit(tagged: TaggedSentence, column: int, keep_tags: bool) -> writing.Edit:
+    sentence = tagged.sentence
+    edit = writing.with_codes(sentence, tagged.tags)
+    if keep_tags and sentence.tags and not sentence.rows:
+        return {**edit, column: list(map(escaped_tag, sentence.tags))}
+    return edit
 
 
 def over_batches(
@@ -186,19 +229,7 @@ def over_batches(
     return ((*waiting.popleft(), result) for result in spread(model, corpora()))
 
 
-def _tagged(tagger: Tagger, naming: Names | None, of_names: bool, corpus: Corpus) -> Tagged:
-    """With `of_names`, names that do not come from the codes give their own confidence."""
-    codes, confidence = tagger.tag(corpus)
-    if naming is None:
-        return Tagged(codes, None, confidence)
-    corpus = tagger.respelled(corpus)
-    if of_names and isinstance(naming, GuessedNames):
-        confidence = naming.confidence(corpus)
-    names, answers = naming.apply(corpus, codes), tagger.model_.answers(corpus)
-    return Tagged(codes, names, confidence, None if answers is None else answers == names)
-
-
-def _by_sentence(corpus: Corpus, values: np.ndarray) -> list[list[str]]:
+def by_sentence(corpus: Corpus, values: np.ndarray) -> list[list[str]]:
     flat = values.tolist()
     return [flat[start:end] for start, end in pairwise(corpus.offsets.tolist())]
 

@@ -57,6 +57,10 @@ class TaughtModel(Model):
         tags = self.lessons.declared or self.tags.words
         return [tag for tag in tags if tag not in self.tag_set.slips]
 
+    @property
+    def reads_glosses(self) -> bool:
+        return self.gloss_weights is not None
+
     def probabilities(self, corpus: Corpus) -> np.ndarray:
         return np.concatenate([np.empty((0, len(self.tags)), np.float32), *self._blocks(corpus)])
 

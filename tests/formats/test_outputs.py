@@ -36,7 +36,8 @@ def written(pairs, format):
     tagger = SimpleNamespace(
         tag=lambda _: (np.zeros(len(names), int), np.full(len(names), 0.5)),
         respelled=lambda corpus: corpus,
-        model_=SimpleNamespace(answers=lambda _: None),
+        model_=SimpleNamespace(answers=lambda _: None, reads_glosses=False),
+        naming=lambda _: None,
     )
     naming = SimpleNamespace(apply=lambda *_: names, is_universal=False)
     batch = [Sentence([word for word, _ in sentence]) for sentence in pairs]

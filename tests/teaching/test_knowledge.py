@@ -1,5 +1,9 @@
 """A lexicon and glosses as evidence, in a made-up language whose spelling gives nothing away."""
 
+import json
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 from support import run
@@ -55,6 +59,36 @@ def test_glosses_are_clues_and_text_without_them_loses_nothing(model):
     assert accuracy(glossed, text(TEST, is_glossed=True)) > 0.95
     found, expected = (np.concatenate(t.predict_proba(text(TEST))) for t in (glossed, plain))
     assert np.abs(found - expected).mean() < 0.03
+
+
+@pytest.mark.parametrize(
+    ("format", "name"),
+    [
+        *(("columns", name) for name in ("draft", "draft.tsv", "draft.csv")),
+        *((format, "draft") for format in ("vertical", "conllu", "jsonl")),
+    ],
+)
+def test_a_draft_of_glossed_text_teaches_only_its_edits(model, write, format, name):
+    glossed = mitags.teach(model, text(TRAIN, is_glossed=True))
+    glossed.save("run")
+    corpus = text(TEST[:40], is_glossed=True)
+    rows = [
+        {"tokens": ['"', "#", "<s>", "=a"], "glosses": ["_", "-PL", "3SG>1SG", 'say, "so"']},
+        {"tokens": ["no", "glosses"]},
+        *(
+            {"tokens": words, "glosses": glosses.tolist()}
+            for words, glosses in zip(corpus, corpus.split(corpus.glosses.spelled()), strict=True)
+        ),
+    ]
+    source = write("text.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
+    run("tag", "run", source, "--to", format, "--out", name)
+    assert mitags.read_corpus(name).glosses.names == mitags.read_corpus(source).glosses.names
+    draft = Path(name).read_text("utf-8")
+    last = list(re.finditer(r"\b[NV]\b", draft))[-1]
+    write(name, draft[: last.start()] + "EDIT" + draft[last.end() :])
+    run("teach", "run", name, "--out=second", "--no-report")
+    added = mitags.load("second").lessons.word_tags - glossed.lessons.word_tags
+    assert added == {(corpus[-1][-1], "EDIT"): 1}
 
 
 def test_finding_headwords():

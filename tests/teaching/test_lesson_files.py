@@ -116,6 +116,16 @@ def test_a_taggers_own_output_teaches_only_the_edits(induced, treebank, write):
     assert lessons("checked").tags.total() > 1000
 
 
+def test_a_short_draft_is_known_with_a_header_and_a_note(induced, write):
+    teach(induced, write("tags", TAGS))
+    text = "My fox sleeps here .\nThe cat runs .\nA dog sees a fox .\n"
+    first, *rows = run("tag", "tagger", "-", "--to=columns", input=text).stdout.splitlines()
+    word, _, confidence = first.split("\t")
+    noted = ["word\ttag\tconfidence\tnote", f"{word}\tEDIT\t{confidence}\task Ada", *rows]
+    teach("tagger", write("draft.tsv", "\n".join(noted)), out="second")
+    assert lessons("second").word_tags - lessons().word_tags == {("My", "EDIT"): 1}
+
+
 @pytest.mark.parametrize("format", ["columns", "conllu", "vertical", "jsonl"])
 def test_marked_output_teaches_the_kept_tags_and_the_edits(induced, write, format):
     teach(induced, write("tags", TAGS))

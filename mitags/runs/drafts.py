@@ -15,8 +15,8 @@ from mitags.corpus.corpus import Corpus, build_corpus
 from mitags.corpus.sentence import GUESS, NO_VALUE, PERSON, Sentence
 from mitags.errors import MitagsError
 from mitags.formats.writing import marked_guesses
-from mitags.models.guesses import GuessedNames
 from mitags.models.tagger import Tagger
+from mitags.runs.tagging import Tagged, tag_corpus
 from mitags.teaching.lessons import Lessons
 
 logger = logging.getLogger(__name__)
@@ -24,29 +24,13 @@ logger = logging.getLogger(__name__)
 # A row of `tag --to columns` ends in a confidence, which a spreadsheet may have shortened.
 _CONFIDENCE = re.compile(r'[\t;,]"?([01](?:[.,]\d{1,3})?)"?[\t;, ]*$')
 _ORIGINS = re.compile(rf'\t({PERSON}|{GUESS})\s*$|"tag_by":\s*\[[^]]*]')
+# A tagger wrote a file if it gives these shares of the file's guesses, or of its confidences.
 _MIN_SAME_TAGS = 0.5
-_ROUNDING = 0.0015
 _MIN_SAME_CONFIDENCES = 0.8  # Mending a word changes the confidences near it.
+_ROUNDING = 0.0015
 # Where a tagger is less sure than `_TORN`, a person agrees with it at most this often.
 _TORN, _AGREEMENT_WHEN_TORN = 0.55, 0.7
 _MAX_CHANCE = 1e-4
-
-
-class Output(NamedTuple):
-    """What a tagger writes for some sentences."""
-
-    tags: np.ndarray  # [token]
-    confidence: np.ndarray  # [token]
-
-    @classmethod
-    def of(cls, tagger: Tagger, corpus: Corpus) -> "Output":
-        """An untaught run writes its guesses."""
-        codes, confidence = tagger.tag(corpus)
-        naming, respelled = tagger.naming("auto"), tagger.respelled(corpus)
-        assert naming
-        if isinstance(naming, GuessedNames):
-            confidence = naming.confidence(respelled)
-        return cls(naming.apply(respelled, codes), confidence)
 
 
 class Marks(NamedTuple):
@@ -58,24 +42,26 @@ class Marks(NamedTuple):
     @classmethod
     def of(cls, sentences: Sequence[Sentence], lines: Sequence[str]) -> "Marks":
         tokens = sum(len(sentence.words) for sentence in sentences)
-        confidences = _confidences_in(lines)
         origins = [origin for line in lines for origin in _origins_in(line)]
         if len(origins) == tokens:
             is_guess = [origin == GUESS for origin in origins]
         else:
             is_guess = [mark for sentence in sentences for mark in marked_guesses(sentence)]
-        return cls(confidences if len(confidences) == tokens else (), is_guess * any(is_guess))
+        return cls(_confidences_in(lines, tokens), is_guess if any(is_guess) else [])
 
 
-def _confidences_in(lines: Iterable[str]) -> list[float]:
-    """Returns the last column if it is a tagger's confidence in every row, and else nothing."""
-    cells = []
-    for line in lines:
-        if line.strip("\ufeff\t;, \r\n"):
-            if not (found := _CONFIDENCE.search(line.rstrip())):
-                return []
-            cells.append(found[1].replace(",", "."))
-    return list(map(float, cells)) if any("." in cell for cell in cells) else []
+def _confidences_in(lines: Iterable[str], tokens: int) -> list[float]:
+    """Returns the last column, if most tokens have a row that ends in a tagger's confidence.
+
+    A row that a person added, or gave a note, gets 0.
+    """
+    rows = [line.rstrip() for line in lines if line.strip("\ufeff\t;, \r\n")]
+    matches = [_CONFIDENCE.search(row) for row in rows[-tokens:]]  # A header may stand above.
+    cells = [match[1].replace(",", ".") if match else "" for match in matches]
+    are_most = len(cells) == tokens and 2 * cells.count("") < tokens
+    if are_most and any("." in cell for cell in cells):
+        return [float(cell or 0) for cell in cells]
+    return []
 
 
 def _origins_in(line: str) -> list[str]:
@@ -102,18 +88,19 @@ def without_guesses(
         raise MitagsError(
             f"{source} holds a tagger's guesses, and this run did not write it, so your edits "
             "cannot be told from them. Teach the run that wrote it or, if you have checked every "
-            "tag, say `checked=True`. A glossed text needs its glosses, which `to='vertical'` "
-            "keeps."
+            "tag, say `checked=True`."
         )
     if guesses is None:
         return Lessons.of(sentences)
     # A tag that was taught as an edit may have been changed back since.
     taught = [known.tag_of((tuple(words), at)) for words in corpus for at in range(len(words))]
-    is_edit = (tags != guesses) | (np.array(taught, object) != NO_VALUE)
+    is_changed = (tags != guesses) & (tags != NO_VALUE)
+    is_edit = is_changed | (np.array(taught, object) != NO_VALUE)
     logger.warning(
         "%s is a tagger's own output, so only your edits are learned: %s of its tags. "
         "If you have checked every tag in it, say `checked=True`.",
-        *(source, f"{np.count_nonzero((tags != guesses) & (tags != NO_VALUE)):,}"),
+        source,
+        f"{np.count_nonzero(is_changed):,}",
     )
     edits = corpus.split(np.where(is_edit, tags, NO_VALUE))
     edited = (replace(s, tags=row.tolist()) for s, row in zip(sentences, edits, strict=True))
@@ -127,24 +114,26 @@ def _guesses(
     for tagger in taggers:
         if not (tagger.naming(None) or tagger.guesses_):
             continue
-        output = Output.of(tagger, corpus)
+        output = tag_corpus(tagger, tagger.naming("auto"), corpus, with_confidence=True)
+        assert output.names is not None
         if marks.is_guess:
             is_guess = np.array(marks.is_guess)
-            is_author = np.mean((output.tags == tags)[is_guess]) >= _MIN_SAME_TAGS
+            is_author = (output.names == tags)[is_guess].mean() >= _MIN_SAME_TAGS
         elif marks.confidences:
             is_same = np.abs(output.confidence - marks.confidences) < _ROUNDING
             # A tag that was kept from the input is written with full confidence.
             is_guess = is_same | (np.array(marks.confidences) < 1)
             is_author = is_same[is_guess].sum() >= _MIN_SAME_CONFIDENCES * is_guess.sum()
         else:
-            is_guess, is_author = np.ones(len(tags), bool), _agrees_too_well(output, tags)
+            is_guess = np.ones(len(tags), bool)
+            is_author = _agrees_too_well(output, tags)
         if is_author:
-            return np.where(is_guess, output.tags, NO_VALUE).tolist()
+            return np.where(is_guess, output.names, NO_VALUE).tolist()
     return None
 
 
-def _agrees_too_well(output: Output, tags: np.ndarray) -> bool:
+def _agrees_too_well(output: Tagged, tags: np.ndarray) -> bool:
     """Whether the tags follow the tagger's coin tosses more often than a person's could."""
     is_torn = (output.confidence < _TORN) & (tags != NO_VALUE)
-    agreed = np.count_nonzero(output.tags[is_torn] == tags[is_torn])
+    agreed = np.count_nonzero(is_torn & (output.names == tags))
     return bool(agreed and bdtrc(agreed - 1, is_torn.sum(), _AGREEMENT_WHEN_TORN) < _MAX_CHANCE)
