@@ -3,13 +3,14 @@
 import shlex
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from mitags.cli import options
-from mitags.cli.base import Command, show, write
+from mitags.cli.base import Command, show, write, write_bytes
 
 if TYPE_CHECKING:
     from mitags.formats.reading import Reader
@@ -36,7 +37,7 @@ if TYPE_CHECKING:
     help="The sheet to write, as .xlsx, .csv or .tsv.  "
     "[default: ask in the terminal, or print the sheet]",
 )
-@click.option("--force", is_flag=True, help="Replace an existing file.")
+@options.force_file
 @options.device()
 def ask(
     run: Path,
@@ -57,7 +58,7 @@ def ask(
     from mitags.cli.interview import Interview, answer_sheets
     from mitags.escaping import for_terminal
     from mitags.models.registry import load
-    from mitags.runs.asking import questions_for, read_text
+    from mitags.runs.asking import questions_for
     from mitags.teaching.sheet import Sheet
 
     if not (corpus or review):
@@ -65,15 +66,17 @@ def ask(
     options.check_out_file(out, force)
     is_interview = out is None and sys.stdin.isatty() and sys.stdout.isatty()
     tagger = load(run, device=device)
-    text = read_text(corpus, reader.for_model(tagger.tokenizer_))
+    text = replace(reader.for_model(tagger.tokenizer_), allow_empty=False).corpus(corpus)
     earlier, new_sheet = answer_sheets() if is_interview else ({}, None)
     with progress.shown(True):
         questions, model = questions_for(tagger, text, n, earlier.values(), review)
     if len(questions) < n:
         click.echo(f"Only {len(questions)} words are left to ask about.", err=True)
     if new_sheet:
-        is_answered = Interview(questions, model, new_sheet).run()
-        if sheets := [*earlier, new_sheet] if is_answered else [*earlier]:
+        sheets = list(earlier)
+        if Interview(questions, model, new_sheet).run():
+            sheets.append(new_sheet)
+        if sheets:
             show([for_terminal(f"Now run: {_teach_command(run, sheets)}")])
         return
     write_sheet(Sheet.asking(questions), model, out)
@@ -84,16 +87,13 @@ def ask(
 
 def write_sheet(sheet: "Sheet", model: "TaughtModel", out: Path | None) -> None:
     """Writes a workbook, CSV or TSV, by the name of `out`."""
-    from mitags.storage.outputs import replaced
-
     suffix = out.suffix.lower() if out else ""
     if suffix in (".ods", ".xls"):
         raise click.UsageError(f"mitags does not write {suffix}. End --out in .xlsx, .csv or .tsv.")
-    if out and suffix == ".xlsx":
+    if suffix == ".xlsx":
         from mitags.teaching.workbook import workbook
 
-        with replaced(out) as draft:
-            draft.write_bytes(workbook(sheet, model.offered_tags, bool(model.lessons.declared)))
+        write_bytes(workbook(sheet, model.offered_tags, bool(model.lessons.declared)), out)
     else:
         write([sheet.text("," if suffix == ".csv" else "\t")], out)
 

@@ -109,10 +109,11 @@ def reading() -> Callable[[Function], Function]:
 
         return run
 
-    flags = (
-        reading_option(flag(name) + f"/--no-{name}" * ("default" in settings), **settings)
-        for name, settings in _READING.items()
-    )
+    flags = []
+    for name, settings in _READING.items():
+        is_switch = "default" in settings
+        spelled = f"--{name}/--no-{name}" if is_switch else flag(name)
+        flags.append(reading_option(spelled, **settings))
     return stack(*flags, with_reader)
 
 
@@ -183,6 +184,8 @@ seed = click.option(
 )
 threads = machine_option("--threads", type=int, help="CPU threads.  [default: all]")
 quiet = click.option("--quiet", is_flag=True, help="Show no progress.")
+no_report = click.option("--no-report", is_flag=True, help="Write no report.html.")
+force_file = click.option("--force", is_flag=True, help="Replace an existing file.")
 
 layers = method_option(
     "--layer",
@@ -205,7 +208,7 @@ one_run = stack(
     threads,
     click.option("--force", is_flag=True, help="Replace an existing run at --out."),
     quiet,
-    click.option("--no-report", is_flag=True, help="Write no report.html."),
+    no_report,
 )
 training = stack(one_run, backend)
 
@@ -227,7 +230,7 @@ out_file = stack(
         type=click.Path(path_type=Path, dir_okay=False),
         help="The file to write.  [default: standard output]",
     ),
-    click.option("--force", is_flag=True, help="Replace an existing file."),
+    force_file,
 )
 
 
@@ -244,12 +247,13 @@ def check_out_file(out: Path | None, force: bool, names: "Naming | None" = None)
     if not out.parent.is_dir():
         raise click.ClickException(f"There is no folder {out.parent}. Choose another --out.")
     click.get_current_context().with_resource(reserved(out))
-    if out.is_file():
-        from mitags.runs.keeping import refuse_losing_work
+    if not out.is_file():
+        return
+    from mitags.runs.keeping import refuse_losing_work
 
-        given = click.get_current_context().params
-        refuse_losing_work(out, given.get("run"), given.get("encoding") or "utf-8", names)
-    if out.is_file() and not force:
+    parameters = click.get_current_context().params
+    refuse_losing_work(out, parameters.get("run"), parameters.get("encoding") or "utf-8", names)
+    if not force:
         raise click.ClickException(
             f"{out} already exists. Choose another --out, or replace it with --force."
         )

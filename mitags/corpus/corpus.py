@@ -174,6 +174,10 @@ class Corpus:
         """Returns per-token values cut into one array per sentence."""
         return [values[start:end] for start, end in pairwise(self.offsets.tolist())]
 
+    def sentences_at(self, tokens: np.ndarray) -> np.ndarray:
+        """Returns the number of the sentence that holds each of `tokens`."""
+        return self.offsets.searchsorted(tokens, "right") - 1
+
     def select(self, wanted: np.ndarray) -> "Corpus":
         """Returns the sentences for which `wanted` is true."""
         offsets = np.append(0, np.cumsum(self.lengths[wanted]))

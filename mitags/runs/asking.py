@@ -1,26 +1,19 @@
 """The job behind `ask`."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable
 from functools import reduce
 from operator import or_
 
-from mitags.corpus.corpus import Corpus, as_corpus
-from mitags.formats.files import PathLike
-from mitags.formats.reading import Reader
+from mitags.corpus.corpus import Corpus
 from mitags.models.tagger import Tagger
 from mitags.teaching.gathering import with_guesses
 from mitags.teaching.learner import Learner
-from mitags.teaching.lessons import Lessons
+from mitags.teaching.lessons import Lessons, Words
 from mitags.teaching.model import TaughtModel
 from mitags.teaching.questions import Pool, Question
 from mitags.teaching.review import likely_slips
 from mitags.teaching.settings import Settings
-from mitags.teaching.taught import Taught, taken_apart, thinned
-
-
-def read_text(paths: Sequence[PathLike], reader: Reader) -> Corpus:
-    return replace(reader, allow_empty=False).corpus(paths) if paths else as_corpus([])
+from mitags.teaching.taught import Taught, background_of, lessons_of, thinned
 
 
 def questions_for(
@@ -30,7 +23,7 @@ def questions_for(
 
     `sheets` have been asked, but perhaps not yet taught.
     """
-    background, lessons = taken_apart(tagger)
+    background, lessons = background_of(tagger), lessons_of(tagger)
     if isinstance(tagger, Taught):
         model = tagger.model_
     else:
@@ -49,11 +42,14 @@ def questions_for(
 
 def _found_in(corpus: Corpus, questions: list[Question]) -> list[Question]:
     """Gives each question the number of its sentence, if the corpus has that."""
-    numbers = dict.fromkeys(tuple(question.words) for question in questions)
-    for number, words in enumerate(map(tuple, corpus if questions else ())):
-        if numbers.get(words, 0) is None:
-            numbers[words] = number
-    return [question._replace(sentence=numbers[tuple(question.words)]) for question in questions]
+    wanted = {tuple(question.words) for question in questions}
+    numbers: dict[Words, int] = {}
+    for number, words in enumerate(map(tuple, corpus)):
+        if words in wanted:
+            numbers.setdefault(words, number)
+    return [
+        question._replace(sentence=numbers.get(tuple(question.words))) for question in questions
+    ]
 
 
 def _in_context(question: Question, corpus: Corpus) -> Question:

@@ -11,7 +11,7 @@ from mitags.models.naming import Naming
 from mitags.models.registry import load
 from mitags.teaching.answers import read_answers
 from mitags.teaching.lessons import Lessons
-from mitags.teaching.taught import taken_apart
+from mitags.teaching.taught import lessons_of
 
 _LABELS_HEADER = re.compile(r"\W*kind\W+key\W+name", re.IGNORECASE)
 
@@ -23,10 +23,10 @@ def refuse_losing_work(out: Path, run: Path | None, encoding: str, new: Naming |
     if not (is_answers or _LABELS_HEADER.match("".join(sample[:1]))):
         return
     with suppress(MitagsError):  # What cannot be read is kept too.
-        work = read_answers(out, lines) if is_answers else _lessons_of(Naming.read(out))
-        if not (work.tags or work.lexicon) or (new and _lessons_of(new).includes(work)):
+        work = read_answers(out, lines) if is_answers else _names_in(Naming.read(out))
+        if not (work.tags or work.lexicon) or (new and _names_in(new).includes(work)):
             return
-        if run and taken_apart(load(run, device="cpu"))[1].includes(work):
+        if run and lessons_of(load(run, device="cpu")).includes(work):
             return
     raise MitagsError(
         f"{out} holds {'answers' if is_answers else 'names'} that would be lost, so even "
@@ -35,7 +35,7 @@ def refuse_losing_work(out: Path, run: Path | None, encoding: str, new: Naming |
     )
 
 
-def _lessons_of(naming: Naming) -> Lessons:
+def _names_in(naming: Naming) -> Lessons:
     return Lessons(code_names=naming.codes, word_names=naming.words)
 
 

@@ -1,6 +1,7 @@
 """Reading the files that `teach` is given. Their tags come back as they are written."""
 
 import logging
+from collections import ChainMap
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -22,7 +23,7 @@ from mitags.teaching.declared import read_tags
 from mitags.teaching.dictionary import Dictionary, merged, read_dictionary
 from mitags.teaching.lessons import Lessons
 from mitags.teaching.stems import read_headwords
-from mitags.teaching.taught import taken_apart
+from mitags.teaching.taught import background_of, lessons_of
 
 logger = logging.getLogger(__name__)
 
@@ -47,7 +48,7 @@ class LessonReader:
 
     @cached_property
     def _known(self) -> Lessons:
-        return reduce(or_, (taken_apart(tagger)[1] for tagger in self.taggers), Lessons())
+        return reduce(or_, map(lessons_of, self.taggers), Lessons())
 
     def read(
         self,
@@ -66,7 +67,7 @@ class LessonReader:
         return lessons | Lessons(
             dictionary=merged(entries for entries, _ in listed),
             lexicon=merged(read_headwords(path, self._lines(path)) for path in lexicons),
-            places={tag: place for _, places in listed[::-1] for tag, place in places.items()},
+            places=dict(ChainMap(*(places for _, places in listed))),
         )
 
     def _lines(self, path: PathLike) -> list[str]:
@@ -76,21 +77,20 @@ class LessonReader:
         sample, rest = sample_lines(path, self.reader.encoding, _ENCODING)
         lines = list(rest)
         if is_sheet(sample):
-            answers = read_answers(path, lines, taken_apart(self.taggers[0])[0].tagger)
+            answers = read_answers(path, lines, background_of(self.taggers[0]).tagger)
             if not (answers.tags or answers.lexicon):
                 logger.warning("%s has no answers. Fill in its last column.", source_name(path))
             return answers
         sentences = self._sentences(path, lines)
-        if not Lessons.of(sentences).sentences:
+        lessons = Lessons.of(sentences)
+        if not lessons.sentences:
             raise MitagsError(
                 f"{source_name(path)} has no tags. Give tagged text, try `gold_column`, "
                 "or give raw text as `text`. With no tags yet, start with `mitags ask`."
             )
-        if self.is_checked:
-            lessons = Lessons.of(sentences)
-        else:
+        if not self.is_checked:
             marks = Marks.of(sentences, lines)
-            if (self.reader.tag_tier or "").startswith("mitags"):
+            if (self.reader.tag_tier or "").startswith("mitags"):  # `tag` put its guesses there.
                 marks = Marks(is_guess=[True for sentence in sentences for _ in sentence.words])
             lessons = without_guesses(sentences, marks, self.taggers, self._known)
         self._check_mapped(lessons)
@@ -108,10 +108,9 @@ class LessonReader:
         sentences = list(read(reader))
         tags = [tag for sentence in sentences for tag in sentence.tags or () if tag != NO_VALUE]
         xpos = [tag for sentence in sentences for tag in sentence.column(XPOS) if tag != NO_VALUE]
-        known = self._known.tags
-        if xpos and (
-            not tags or sum(tag in known for tag in xpos) > sum(tag in known for tag in tags)
-        ):
+        known_tags = sum(tag in self._known.tags for tag in tags)
+        known_xpos = sum(tag in self._known.tags for tag in xpos)
+        if (xpos and not tags) or known_xpos > known_tags:
             logger.info("The tags of %s are taken from XPOS.", source_name(path))
             return list(read(replace(reader, gold_column="xpos")))
         return sentences
@@ -119,8 +118,8 @@ class LessonReader:
     def _check_mapped(self, lessons: Lessons) -> None:
         """A tag that a corpus has and its map lacks was probably forgotten."""
         expected = {*self.tag_map, *self.tag_map.values(), *self._known.tags}
-        for tag in lessons.tags if self.tag_map else ():
-            if tag not in expected:
+        for tag in lessons.tags:
+            if self.tag_map and tag not in expected:
                 raise MitagsError(
                     f"{lessons.place_of(tag)}: the tag {tag!r} is not in {self.reader.tag_map}. "
                     "Add a line for it there."

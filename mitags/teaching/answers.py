@@ -10,17 +10,22 @@ from mitags.formats.files import PathLike, source_name
 from mitags.formats.sheets import read_sheet
 from mitags.models.tagger import Tagger
 from mitags.teaching.dictionary import add_entry
-from mitags.teaching.lessons import Lessons, Token
+from mitags.teaching.lessons import Lessons, Token, add_sentence
 from mitags.teaching.sheet import Row, Sheet, token_cells, unguarded, words_in
 
 _NEEDED = {"before": (), "word": (), "after": (), "answer": ("answers",)}
 _OPTIONAL = {"lesson": (), "glosses": (), "your tag": ()}
 
 # These are the values of the column `lesson`. A sheet from `ask` lacks it, and holds answers.
-_TOKEN_KINDS = ("tag", "answer", "reviewed", "reviewed answer")
+_TOKEN_KINDS = {  # The keys say whether a token was asked, and whether it was reviewed.
+    (False, False): "tag",
+    (True, False): "answer",
+    (False, True): "reviewed",
+    (True, True): "reviewed answer",
+}
 _LISTS = {"dictionary": "dictionary", "lexicon": "lexicon"}
 _NAMES = {"named word": "word_names", "named code": "code_names", "carried name": "carried_names"}
-_KINDS = (*_TOKEN_KINDS, *_LISTS, *_NAMES, "declared tag", "model")
+_KINDS = (*_TOKEN_KINDS.values(), *_LISTS, *_NAMES, "declared tag", "model")
 
 
 def read_answers(
@@ -45,11 +50,14 @@ def read_answers(
         if answer:
             lessons.places.setdefault(answer, f"{source}, line {line}")
 
-        if kind in _TOKEN_KINDS:
+        if kind in _TOKEN_KINDS.values():
             token = (*words_in(before), word, *words_in(after)), len(words_in(before))
-            _add_token(lessons, token, answer, words_in(glosses))
-            asked.update([token] if "answer" in kind else [])
-            reviewed.update([token] if "reviewed" in kind else [])
+            if answer:
+                _add_token(lessons, token, answer, words_in(glosses))
+            if "answer" in kind:
+                asked.add(token)
+            if "reviewed" in kind:
+                reviewed.add(token)
         elif kind == "model":
             models.add(word.removeprefix("sha256:"))
         elif not answer:
@@ -58,7 +66,7 @@ def read_answers(
             declared.append(answer)
         elif kind in _LISTS:
             add_entry(getattr(lessons, _LISTS[kind]), word, [answer])
-        elif kind != "named code":
+        elif kind in ("named word", "carried name"):
             getattr(lessons, _NAMES[kind])[word] = answer
         elif word.isdecimal() and (run is None or int(word) < len(run.classes_)):
             lessons.code_names[int(word)] = answer
@@ -74,12 +82,11 @@ def read_answers(
 
 def _add_token(lessons: Lessons, token: Token, tag: str, glosses: list[str]) -> None:
     words, position = token
-    if tag:
-        tags = lessons.sentences.pop(words, None) or [NO_VALUE] * len(words)
-        tags[position] = tag
-        lessons.sentences[words] = tags
-        if len(glosses) == len(words):
-            lessons.glosses[words] = glosses
+    tags = [NO_VALUE] * len(words)
+    tags[position] = tag
+    add_sentence(lessons.sentences, words, tags)
+    if len(glosses) == len(words):
+        lessons.glosses[words] = glosses
 
 
 def _other_run(source: str) -> MitagsError:
@@ -100,7 +107,7 @@ def _rows(lessons: Lessons, run: Tagger) -> Iterator[Row]:
     unanswered = sorted(lessons.asked - lessons.answers)
     for token in [*lessons.tokens(), *unanswered]:
         (words, position), tag = token, lessons.tag_of(token)
-        kind = _TOKEN_KINDS[(token in lessons.asked) + 2 * (token in lessons.reviewed)]
+        kind = _TOKEN_KINDS[token in lessons.asked, token in lessons.reviewed]
         cells = token_cells(words, position, lessons.glosses.get(words, ()))
         yield cells | {"lesson": kind, "answer": "" if tag == NO_VALUE else tag}
     for kind, attribute in _LISTS.items():

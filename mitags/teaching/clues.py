@@ -56,14 +56,21 @@ class Clues:
         lower = list(map(str.lower, words))
         by_word = {name: map(affix, lower) for name, affix in _AFFIXES.items()}
         by_word["shape"] = map(FEATURES["shape"], words)
-        numbered = {name: number_values(values) for name, values in by_word.items()}
-        ids = self.corpus.ids
-        spellings = {name: Texts(n[ids, None], names) for name, (n, names) in numbered.items()}
+        spellings = {}
+        for name, values in by_word.items():
+            numbers, names = number_values(values)
+            spellings[name] = Texts(numbers[self.corpus.ids, None], names)
         return spellings | self.texts
 
     @property
+    def all_values(self) -> np.ndarray:
+        """[token, value]: all of `values`, side by side."""
+        nothing = np.empty((len(self.corpus.ids), 0))
+        return np.concatenate([nothing, *self.values.values()], 1, dtype=np.float32)
+
+    @property
     def is_glossed(self) -> np.ndarray:
-        """[token]"""
+        """[token]: whether each has a gloss."""
         if "gloss" not in self.texts:
             return np.zeros(len(self.corpus.ids), bool)
         return self.texts["gloss"].ids[:, 0] >= 0

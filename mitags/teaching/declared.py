@@ -36,8 +36,8 @@ def declared(tags: Iterable[str]) -> tuple[str, ...]:
 
 def check_declared(lessons: Lessons) -> None:
     """Refuses a tag outside the declared tag set."""
-    for tag in lessons.tags if lessons.declared else ():
-        if tag not in lessons.declared:
+    for tag in lessons.tags:
+        if lessons.declared and tag not in lessons.declared:
             raise MitagsError(
                 f"{lessons.place_of(tag)}: {tag!r} is not one of the declared tags. "
                 "Correct it, add it to `tags`, or rename it with `tag_map`."

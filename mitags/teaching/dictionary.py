@@ -32,7 +32,9 @@ def read_dictionary(
     Several tags may stand in one cell, in further cells, or in further rows. A cell that is one of
     `known_tags` is never split.
     """
-    source, entries, places, untagged = source_name(path), Dictionary(), dict[str, str](), []
+    source, untagged = source_name(path), []
+    entries: Dictionary = {}
+    places: dict[str, str] = {}
     for line, (word, *cells) in read_word_list(path, choice, lines):
         tags = [tag for cell in cells for tag in _tags_in(cell, known_tags, source, line)]
         if tags:
@@ -98,6 +100,11 @@ def checked_tag(tag: object) -> str:
     if not isinstance(tag, str) or tag.strip() in ("", NO_VALUE) or re.search(r"[\t\r\n]", tag):
         raise MitagsError(f"{tag!r} is not a tag. Give one line of text, such as 'NOUN'.")
     return normalise(tag)
+
+
+def optional_tag(tag: object) -> str:
+    """Returns `_` for no tag, which a program may also give as None."""
+    return NO_VALUE if tag in (None, NO_VALUE) else checked_tag(tag)
 
 
 def headword(dictionary: Dictionary, word: str) -> str:

@@ -57,7 +57,7 @@ def estimate(learner: Learner, settings: Settings) -> dict[str, Any]:
     scores = exact_scores(
         Labels(predicted, tags), Labels(gold, tags), Alignment.identity(len(tokens))
     )
-    sentences = corpus.offsets.searchsorted(tokens, "right")
+    sentences = corpus.sentences_at(tokens)
     return scores | {"interval": interval(predicted == gold, sentences), "words": len(tokens)}
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from mitags.corpus.corpus import UNLABELLED, Corpus, as_corpus
+from mitags.corpus.corpus import Corpus, as_corpus
 from mitags.corpus.joining import join_corpora
 from mitags.corpus.vocabulary import Vocabulary
 from mitags.models.guesses import Guesses
@@ -15,11 +15,12 @@ from mitags.teaching.clues import Background, Clues
 from mitags.teaching.dictionary import listed_tags
 from mitags.teaching.lessons import Lessons
 from mitags.teaching.names import Names
-from mitags.teaching.rules import allowed_by_word, tag_numbers, word_rule
+from mitags.teaching.rules import allowed_by_word, tagged_tokens, word_rule
 from mitags.teaching.settings import Settings
 from mitags.teaching.stems import Stems
 from mitags.teaching.tag_set import TagSet
 
+# An example's tags come from a person's tag, the dictionary, a code's name, a guess or the lexicon.
 UNUSED, TAGGED, ENTRY, NAMED, GUESSED, LEXICAL = range(6)
 
 _CONTEXT = 4  # A token that is drawn from the text brings this many words each way.
@@ -37,6 +38,10 @@ class Part(NamedTuple):
     allowed: np.ndarray  # [example, tag]
     kind: int
 
+    @property
+    def words(self) -> list[str]:
+        return [self.corpus.vocabulary[word] for word in self.corpus.ids[self.tokens].tolist()]
+
 
 @dataclass(frozen=True)
 class Examples:
@@ -53,6 +58,7 @@ class Examples:
         tag_set: TagSet,
         background: Background,
         names: Names,
+        stems: Stems,
         text: Corpus,
         random: np.random.Generator,
     ) -> Self:
@@ -61,11 +67,10 @@ class Examples:
             parts.append(_entries(lessons, tag_set, text, random))
         if lessons.code_names or lessons.carried_names:
             parts.append(_named(lessons, tag_set, background, names, text, random))
-        stems = Stems(lessons.lexicon)
         if stems:
             parts.append(_lexical(stems, lessons, tag_set, text, background, random))
         if tag_set.beliefs.keys() & set(UD_TAGS) and background.guesses:
-            count = len({part.corpus.vocabulary[word] for part in parts for word in _words(part)})
+            count = len({word for part in parts for word in part.words})
             parts.append(_guessed(lessons, tag_set, background.guesses, count, text, random))
 
         corpus = join_corpora(part.corpus for part in parts)
@@ -107,18 +112,13 @@ class Examples:
         return np.stack([tokens[firsts], tokens[firsts] + np.diff(firsts, append=len(tokens))], 1)
 
 
-def _words(part: Part) -> list[int]:
-    return part.corpus.ids[part.tokens].tolist()
-
-
 def _one_hot(numbers: np.ndarray, tag_set: TagSet) -> np.ndarray:
     return numbers[:, None] == np.arange(len(tag_set))
 
 
 def _tagged(taught: Corpus, tag_set: TagSet) -> Part:
-    tags = tag_numbers(taught, tag_set.tags)
-    tokens = np.flatnonzero(tags != UNLABELLED)
-    return Part(taught, tokens, _one_hot(tags[tokens], tag_set), TAGGED)
+    tokens, tags = tagged_tokens(taught, tag_set.tags)
+    return Part(taught, tokens, _one_hot(tags, tag_set), TAGGED)
 
 
 def _entries(lessons: Lessons, tag_set: TagSet, text: Corpus, random: np.random.Generator) -> Part:
@@ -155,7 +155,7 @@ def _lexical(
     random: np.random.Generator,
 ) -> Part:
     """Returns untaught words that hold a headword. `Examples.following` gives them their tags."""
-    taught = {word.lower() for word, _ in lessons.word_tags}
+    taught = lessons.lower_case_words
     words = _some(text.vocabulary or background.vocabulary, _MAX_ENTRIES, random)
     words = [word for word in words if word.lower() not in taught and stems.analyse(word).is_sure]
     corpus, tokens = _occurrences(words, 1, text, random)
@@ -175,9 +175,8 @@ def _guessed(
     They come from the `count` commonest words and as many others, to match the lessons' size.
     """
     commonest = [guesses.words[row] for row in np.argsort(-guesses.counts, kind="stable")[:count]]
-    taught = {word.lower() for word, _ in lessons.word_tags}
     candidates = dict.fromkeys(commonest + _some(guesses.words, count, random))
-    words = [word for word in candidates if word.lower() not in taught]
+    words = [word for word in candidates if word.lower() not in lessons.lower_case_words]
     beliefs = np.array([tag_set.beliefs.get(tag, 0) for tag in UD_TAGS])
     guessed = guesses.word_probabilities(words).argmax(1)
     words = list(compress(words, random.random(len(words)) < beliefs[guessed]))
@@ -188,6 +187,7 @@ def _guessed(
 
 
 def _some(words: list[str], most: int, random: np.random.Generator) -> list[str]:
+    """Returns a random sample, in its order in `words`."""
     return [words[at] for at in np.sort(random.permutation(len(words))[:most])]
 
 
@@ -207,8 +207,8 @@ def _occurrences(
             pieces.append([word])
             places.append(0)
             continue
-        for token in by_word[firsts[row] :][: min(most, text.counts[row])].tolist():
-            sentence = text.offsets.searchsorted(token, "right") - 1
+        tokens = by_word[firsts[row] :][: min(most, text.counts[row])]
+        for token, sentence in zip(tokens.tolist(), text.sentences_at(tokens), strict=True):
             start = max(text.offsets[sentence], token - _CONTEXT)
             end = min(text.offsets[sentence + 1], token + 1 + _CONTEXT)
             pieces.append([text.vocabulary[other] for other in text.ids[start:end]])

@@ -17,11 +17,17 @@ from mitags.models.naming import Naming, OtherModelError
 from mitags.models.tagger import Tagger
 from mitags.teaching.clues import Background
 from mitags.teaching.declared import declared, read_tags
-from mitags.teaching.dictionary import Entries, as_dictionary, checked_tag, read_dictionary
+from mitags.teaching.dictionary import (
+    Entries,
+    as_dictionary,
+    checked_tag,
+    optional_tag,
+    read_dictionary,
+)
 from mitags.teaching.lessons import Lessons, Tagged, tagged_sentences
 from mitags.teaching.names import carried_over, named_words
 from mitags.teaching.stems import read_headwords
-from mitags.teaching.taught import Taught, taken_apart, thinned
+from mitags.teaching.taught import Taught, background_of, lessons_of, thinned
 
 logger = logging.getLogger(__name__)
 
@@ -63,27 +69,31 @@ def teach(
         A trained `Tagger` whose `predict` gives names. Its `training_.details["estimate"]` has the
         cross-validated `accuracy` and its `interval`, or is None where none could be believed.
     """
+    runs = [model] if earlier is None else [model, earlier]
+    for run in runs:
+        if not isinstance(run, Tagger):
+            raise MitagsError(f"{run!r} is not a model. Train one, or open a run with mitags.load.")
     new = Lessons.of(tagged_sentences(sentences or []))
     if sentences and not new.sentences:
         raise MitagsError("`sentences` has no tags. Give tagged text, or pass it as `text`.")
     if isinstance(tags, str | os.PathLike):
         tags = read_tags(tags)
-    new = replace(new, declared=declared(tags or ()))
+    new |= Lessons(declared=declared(tags or ()))
     if isinstance(tag_map, str | os.PathLike):
         tag_map = read_tag_map(tag_map)
+    tag_map = {old: optional_tag(name) for old, name in (tag_map or {}).items()}
     if isinstance(dictionary, Mapping):
-        new = replace(new, dictionary=as_dictionary(dictionary, "dictionary"))
+        new |= Lessons(dictionary=as_dictionary(dictionary, "dictionary"))
     elif dictionary is not None:
-        known = [taken_apart(run)[1] for run in (model, earlier) if run is not None]
-        names = {tag for lessons in [*known, new] for tag in lessons.tag_names}
-        entries, places = read_dictionary(dictionary, names.union(tag_map or ()))
+        known_tags = new.tag_names.union(tag_map, *(lessons_of(run).tag_names for run in runs))
+        entries, places = read_dictionary(dictionary, known_tags)
         new |= Lessons(dictionary=entries, places=places)
     if isinstance(lexicon, Mapping):
-        new = replace(new, lexicon=as_dictionary(lexicon, "lexicon"))
+        new |= Lessons(lexicon=as_dictionary(lexicon, "lexicon"))
     elif lexicon is not None:
-        new = replace(new, lexicon=read_headwords(lexicon))
+        new |= Lessons(lexicon=read_headwords(lexicon))
     corpus = as_corpus(text or [])
-    return prepare(model, new, labels, corpus, earlier, seed, tag_map or {}).fit(corpus)
+    return prepare(model, new, labels, corpus, earlier, seed, tag_map).fit(corpus)
 
 
 def prepare(
@@ -96,7 +106,7 @@ def prepare(
     tag_map: Mapping[str, str],
 ) -> Taught:
     """Returns an untrained tagger with all the lessons. The arguments are those of `teach`."""
-    background, before = taken_apart(model)
+    background, before = background_of(model), lessons_of(model)
     text = thinned(text)
     if earlier is not None:
         before, labels = _from_earlier(earlier, background, before, labels, text)
@@ -113,6 +123,7 @@ def prepare(
 
 
 def with_guesses(background: Background, text: Corpus, seed: int) -> Background:
+    """Returns the background with guesses from `text`, if its run came with none."""
     if background.guesses or not len(text.ids):
         return background
     from mitags.upos.guessing import guess_tags
@@ -129,7 +140,7 @@ def _from_earlier(
     text: Corpus,
 ) -> tuple[Lessons, CodeNames]:
     """Returns its lessons followed by the `current` ones, and `labels` unless they were its."""
-    old, lessons = taken_apart(earlier)
+    old, lessons = background_of(earlier), lessons_of(earlier)
     if labels is not None and not isinstance(labels, Mapping):
         with suppress(OtherModelError):
             lessons, labels = lessons | _names(labels, old), None

@@ -12,7 +12,7 @@ from mitags.teaching.clues import Background
 from mitags.teaching.examples import GUESSED, LEXICAL, NAMED, UNUSED, Examples
 from mitags.teaching.features import Features
 from mitags.teaching.lessons import Lessons
-from mitags.teaching.model import TaughtModel, values_of
+from mitags.teaching.model import TaughtModel
 from mitags.teaching.names import Names
 from mitags.teaching.prior import Prior, stem_scores
 from mitags.teaching.settings import Settings
@@ -30,12 +30,14 @@ class Learner:
         meant = lessons.renamed(self.tag_set.slips)
         self.names = Names.of(meant, self.tag_set.tags, background, text)
         random = np.random.default_rng(seed)
-        self.examples = Examples.of(meant, self.tag_set, background, self.names, text, random)
+        self.examples = Examples.of(
+            meant, self.tag_set, background, self.names, self.stems, text, random
+        )
         self.features = Features.of(self.examples.clues)
         self._found = self.features.find(self.examples.clues)
         is_lexical = self.examples.kinds == LEXICAL
         self._found[is_lexical] = self.features.without("stem", self._found[is_lexical])
-        self._values = values_of(self.examples.clues)
+        self._values = self.examples.clues.all_values
 
     def fit(self, settings: Settings) -> TaughtModel:
         return self._fit(self.lessons, self.examples, settings)

@@ -14,7 +14,7 @@ from mitags.corpus.sentence import NO_VALUE, Sentence
 from mitags.corpus.vocabulary import normalise
 from mitags.errors import MitagsError
 from mitags.storage.state import State
-from mitags.teaching.dictionary import Dictionary, checked_tag
+from mitags.teaching.dictionary import Dictionary, optional_tag
 
 Words: TypeAlias = tuple[str, ...]
 Token: TypeAlias = tuple[Words, int]  # A token is known by its sentence and its position there.
@@ -23,15 +23,9 @@ Tagged: TypeAlias = Corpus | Iterable[Iterable[tuple[str, str | None] | Mapping[
 Key = TypeVar("Key")
 
 _MAX_DRAFTS = 20
-_MAPPINGS = (
-    "dictionary",
-    "word_names",
-    "code_names",
-    "carried_names",
-    "lexicon",
-    "drafts",
-    "renamings",
-)
+# These attributes map a word or a code to its tags.
+_TAG_LISTS = ("dictionary", "word_names", "code_names", "carried_names", "lexicon")
+_MAPPINGS = (*_TAG_LISTS, "drafts", "renamings")
 
 
 @dataclass(frozen=True)
@@ -77,18 +71,19 @@ class Lessons:
             tags = list(map(normalise, sentence.tags or []))
             if set(tags) - {NO_VALUE}:
                 words = tuple(map(normalise, sentence.words))
-                _add(lessons.sentences, words, tags)
-                if set(sentence.glosses or ()) - {NO_VALUE}:
-                    lessons.glosses[words] = list(map(normalise, sentence.glosses or ()))
-            for tag in tags if sentence.line else ():
-                lessons.places.setdefault(tag, sentence.place)
+                add_sentence(lessons.sentences, words, tags)
+                if sentence.glosses and set(sentence.glosses) != {NO_VALUE}:
+                    lessons.glosses[words] = list(map(normalise, sentence.glosses))
+            if sentence.line:
+                for tag in tags:
+                    lessons.places.setdefault(tag, sentence.place)
         return lessons
 
     def __or__(self, later: "Lessons") -> "Lessons":
         """Where the two differ about a token, a word or a code, the later one holds."""
         sentences = self.sentences.copy()
         for words, tags in later.sentences.items():
-            _add(sentences, words, tags)
+            add_sentence(sentences, words, tags)
         unlisted = {
             word: name for word, name in self.word_names.items() if word not in later.dictionary
         }
@@ -161,6 +156,11 @@ class Lessons:
         return counts
 
     @cached_property
+    def lower_case_words(self) -> set[str]:
+        """The words that a token, an entry or a name gives a tag."""
+        return {word.lower() for word, _ in self.word_tags}
+
+    @cached_property
     def tags(self) -> Counter[str]:
         """How many tokens, entries and names have each tag."""
         counts = Counter(self.code_names.values()) + Counter(set(self.carried_names.values()))
@@ -190,7 +190,7 @@ class Lessons:
         return {token for token in self.asked if self.tag_of(token) != NO_VALUE}
 
     def sizes(self) -> dict[str, int]:
-        tagged = sum(len(tags) - tags.count(NO_VALUE) for tags in self.sentences.values())
+        tagged = sum(1 for _ in self.tokens())
         return {
             "tagged_words": tagged - len(self.answers),
             "answers": len(self.answers),
@@ -221,9 +221,10 @@ class Lessons:
         return self._says(other) or self._says(other.renamed(self.renamings))
 
     def _says(self, other: "Lessons") -> bool:
-        mappings = "dictionary", "word_names", "code_names", "carried_names", "lexicon"
-        return all(self.tag_of(token) == other.tag_of(token) for token in other.tokens()) and all(
-            getattr(self, name).items() >= getattr(other, name).items() for name in mappings
+        if any(self.tag_of(token) != other.tag_of(token) for token in other.tokens()):
+            return False
+        return all(
+            getattr(self, name).items() >= getattr(other, name).items() for name in _TAG_LISTS
         )
 
     def state(self) -> State:
@@ -249,7 +250,7 @@ class Lessons:
         )
 
 
-def _add(sentences: dict[Words, list[str]], words: Words, tags: list[str]) -> None:
+def add_sentence(sentences: dict[Words, list[str]], words: Words, tags: list[str]) -> None:
     """Makes a sentence the latest one. Its untagged words keep any tags that they had."""
     earlier = sentences.pop(words, tags)
     sentences[words] = [
@@ -269,9 +270,9 @@ def tagged_sentences(given: Tagged) -> Iterator[Sentence]:
 
 
 def _as_sentence(sentence: Iterable[Any]) -> Sentence:
-    pairs = list(sentence)
     if isinstance(sentence, Mapping):
         return next(given_sentences([sentence]))
+    pairs = list(sentence)
     if pairs and isinstance(pairs[0], Mapping):
         return next(given_sentences([pairs]))
     for pair in pairs:
@@ -281,5 +282,4 @@ def _as_sentence(sentence: Iterable[Any]) -> Sentence:
                 f"{pair!r} is not a word and its tag. Pass [[('a', 'DET'), ('dog', None)], ...], "
                 "or read a tagged file with mitags.read_corpus."
             )
-    tags = [NO_VALUE if tag in (None, NO_VALUE) else checked_tag(tag) for _, tag in pairs]
-    return Sentence([word for word, _ in pairs], tags)
+    return Sentence([word for word, _ in pairs], [optional_tag(tag) for _, tag in pairs])

@@ -29,12 +29,6 @@ VERSION = 2
 _BLOCK_CELLS = 2**22  # A text is tagged in blocks of about this many tokens × tags.
 
 
-def values_of(clues: Clues) -> np.ndarray:
-    """Returns [token, value]."""
-    nothing = np.empty((len(clues.corpus.ids), 0))
-    return np.concatenate([nothing, *clues.values.values()], 1, dtype=np.float32)
-
-
 @dataclass(frozen=True)
 class TaughtModel(Model):
     background: Background
@@ -105,7 +99,7 @@ class TaughtModel(Model):
         clues = self.stems.added_to(clues)
         prior = self.prior.scores(clues, self.names.shares(clues))
         allowed = self._rules.allowed(clues.corpus)
-        return crf.Inputs(self.features.find(clues), values_of(clues), prior, allowed)
+        return crf.Inputs(self.features.find(clues), clues.all_values, prior, allowed)
 
     @cached_property
     def stems(self) -> Stems:

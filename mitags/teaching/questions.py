@@ -51,8 +51,8 @@ class Pool:
     def best(self, model: TaughtModel, most: int, done: Lessons) -> list[Question]:
         """Each is about another word, the best first. None repeats what `done` asked or taught."""
         probabilities = model.from_clues(self.clues)
-        tokens = best_tokens(self.clues, probabilities, most, done)
-        return [self._question(token, model, probabilities) for token in tokens]
+        tokens = np.array(_best_tokens(self.clues, probabilities, most, done), np.intp)
+        return self._questions(tokens, model, probabilities)
 
     def least_sure(self, model: TaughtModel, most: int, done: Lessons) -> list[Question]:
         """Returns the guesses that are likeliest to be wrong, no two in the same phrase."""
@@ -61,27 +61,30 @@ class Pool:
         tokens = np.flatnonzero(~_already_met(corpus, done) & (sureness < _CERTAIN))
         tokens = tokens[np.argsort(sureness[tokens], kind="stable")]
         firsts = np.unique(Phrases(corpus, tokens).numbers, return_index=True)[1]
-        chosen = tokens[np.sort(firsts)[:most]].tolist()
-        return [self._question(token, model, probabilities) for token in chosen]
+        return self._questions(tokens[np.sort(firsts)[:most]], model, probabilities)
 
-    def _question(self, token: int, model: TaughtModel, probabilities: np.ndarray) -> Question:
-        corpus = self.clues.corpus
-        sentence = int(corpus.offsets.searchsorted(token, "right")) - 1
-        position = token - int(corpus.offsets[sentence])
-        suggestion = model.tags.words[probabilities[token].argmax()]
-        return Question(sentence * self.step, position, corpus[sentence], suggestion)
+    def _questions(
+        self, tokens: np.ndarray, model: TaughtModel, probabilities: np.ndarray
+    ) -> list[Question]:
+        corpus, questions = self.clues.corpus, []
+        for token, sentence in zip(tokens, corpus.sentences_at(tokens).tolist(), strict=True):
+            position = int(token - corpus.offsets[sentence])
+            suggestion = model.tags.words[probabilities[token].argmax()]
+            questions.append(Question(sentence * self.step, position, corpus[sentence], suggestion))
+        return questions
 
 
-def best_tokens(clues: Clues, probabilities: np.ndarray, most: int, done: Lessons) -> list[int]:
-    """`probabilities` is [token, tag]."""
+def _best_tokens(clues: Clues, probabilities: np.ndarray, most: int, done: Lessons) -> list[int]:
+    """`probabilities` is [token, tag]. A word here is all its spellings that differ in case."""
     corpus, sureness = clues.corpus, probabilities.max(1)
     numbers, spelled = number_values(map(str.lower, corpus.vocabulary))
-    words, counts = numbers[corpus.ids], np.bincount(numbers, corpus.counts)
+    words = numbers[corpus.ids]  # [token]
+    counts = np.bincount(numbers, corpus.counts)  # [word]
     met = Counter(word.lower() for word, _ in done.tagged_words())
-    met.update(words[at].lower() for words, at in done.asked - done.answers)
-    times = np.array([met[word] for word in spelled])
+    met.update(sentence[at].lower() for sentence, at in done.asked - done.answers)
+    times = np.array([met[word] for word in spelled])  # [word]
     members, unsure = _one_hot(words), 1 - sureness
-    doubt = members.T @ unsure / counts**_DAMPING * _REPEAT ** np.sqrt(times)
+    doubt = members.T @ unsure / counts**_DAMPING * _REPEAT ** np.sqrt(times)  # [word]
 
     # A word's first question is its most typical use. A later one is a use that is in doubt.
     roots = np.sqrt(probabilities)
@@ -89,10 +92,11 @@ def best_tokens(clues: Clues, probabilities: np.ndarray, most: int, done: Lesson
     merit = typical + unsure * (times > 0)[words]
     merit[_already_met(corpus, done) | (sureness >= _CERTAIN)] = -np.inf
     order = np.lexsort((merit, words))
-    tokens = order[np.cumsum(counts.astype(int)) - 1]
+    tokens = order[np.cumsum(counts.astype(int)) - 1]  # [word]: its token of the highest merit
     is_open = np.isfinite(merit[tokens])
 
-    classes = [numbers[tokens] for name, numbers in clues.categories.items() if name != "frequency"]
+    # The words are chosen one by one, and each choice lowers its classmates' doubt.
+    classes = [labels[tokens] for name, labels in clues.categories.items() if name != "frequency"]
     share = 1 / max(1, len(classes))
     chosen = []
     for _ in range(min(most, int(is_open.sum()))):

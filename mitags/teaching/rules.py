@@ -56,12 +56,13 @@ class Rules:
     def of(cls, lessons: Lessons, tag_set: TagSet) -> Self:
         """A taught word has its latest tag wherever it has the same two neighbours."""
         taught = lessons.corpus
-        tokens, tags, phrases = _taught_phrases(taught, tag_set.tags)
+        tokens, tags = tagged_tokens(taught, tag_set.tags)
+        phrases = Phrases(taught, tokens)
         latest = np.zeros(len(phrases), np.intp)
         np.maximum.at(latest, phrases.numbers, np.arange(len(tokens)))
         phrase_tags = _table(np.arange(len(phrases)), tags[latest], len(phrases), len(tag_set))
         overruled = tokens[tags != tags[latest][phrases.numbers]]
-        numbers = np.unique(taught.offsets.searchsorted(overruled, "right") - 1)
+        numbers = np.unique(taught.sentences_at(overruled))
         in_order = list(lessons.sentences.items())
         sentences = dict(in_order[number] for number in numbers)
         return cls(tag_set, word_rule(lessons, tag_set), phrases, phrase_tags, sentences)
@@ -70,7 +71,8 @@ class Rules:
     def of_version_1(cls, lessons: Lessons, tag_set: TagSet) -> Self:
         """In version 1, a phrase may have any of its taught tags that the dictionary allows."""
         taught = lessons.corpus
-        tokens, tags, phrases = _taught_phrases(taught, tag_set.tags)
+        tokens, tags = tagged_tokens(taught, tag_set.tags)
+        phrases = Phrases(taught, tokens)
 
         def tags_of_word(word: str) -> Sequence[str]:
             return listed_tags(lessons.dictionary, word)
@@ -92,11 +94,10 @@ class Rules:
         return allowed
 
     def _restore_sentences(self, allowed: np.ndarray, corpus: Corpus, is_met: np.ndarray) -> None:
-        starts = corpus.offsets
-        for number in np.unique(starts.searchsorted(np.flatnonzero(is_met), "right") - 1).tolist():
+        for number in np.unique(corpus.sentences_at(np.flatnonzero(is_met))).tolist():
             for position, tag in enumerate(self.sentences.get(tuple(corpus[number]), ())):
                 if tag != NO_VALUE:
-                    allowed[starts[number] + position] = self.tag_set.mask([tag])
+                    allowed[corpus.offsets[number] + position] = self.tag_set.mask([tag])
 
 
 def word_rule(lessons: Lessons, tag_set: TagSet) -> Callable[[str], Sequence[str]]:
@@ -131,19 +132,13 @@ def allowed_by_word(
     return allowed[corpus.ids]
 
 
-def _taught_phrases(taught: Corpus, tags: Vocabulary) -> tuple[np.ndarray, np.ndarray, Phrases]:
-    """Returns the tagged tokens, their tags and their phrases."""
-    numbers = tag_numbers(taught, tags)
-    tokens = np.flatnonzero(numbers != UNLABELLED)
-    return tokens, numbers[tokens], Phrases(taught, tokens)
+def tagged_tokens(corpus: Corpus, tags: Vocabulary) -> tuple[np.ndarray, np.ndarray]:
+    """Returns the tokens that have a tag, and the number of each one's tag among `tags`."""
+    if corpus.gold is None:
+        return np.empty(0, np.intp), np.empty(0, np.intp)
+    tokens = np.flatnonzero(corpus.gold.ids != UNLABELLED)
+    return tokens, tags.find(corpus.gold.names)[corpus.gold.ids[tokens]]
 
 
 def _table(rows: np.ndarray, columns: np.ndarray, *shape: int) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(rows), bool), (rows, columns)), shape)
-
-
-def tag_numbers(corpus: Corpus, tags: Vocabulary) -> np.ndarray:
-    """Returns [token]: each gold tag as a number among `tags`, or `UNLABELLED`."""
-    if corpus.gold is None:
-        return np.full(len(corpus.ids), UNLABELLED)
-    return np.append(tags.find(corpus.gold.names), UNLABELLED)[corpus.gold.ids]

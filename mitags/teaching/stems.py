@@ -16,7 +16,7 @@ from mitags.teaching.clues import Clues, Texts
 from mitags.teaching.dictionary import Dictionary, add_entry
 from mitags.teaching.punctuation import is_punctuation
 
-MATCHES = 3
+MATCHES = 3  # A word is a headword, holds a long one, or holds a short one.
 
 _JOINERS = "-=~"
 # A headword may have a star for a bound form, and the number of a homograph after it.

@@ -84,9 +84,8 @@ class Taught(Tagger):
 
     def knows(self, words: Iterable[str]) -> np.ndarray:
         """Whether each word was taught, in a sentence or in the dictionary, in any case."""
-        lessons = self.model_.lessons
-        taught = {word.lower() for word, _ in lessons.word_tags}
-        known = (word.lower() in taught or listed_tags(lessons.dictionary, word) for word in words)
+        taught, dictionary = self.model_.lessons.lower_case_words, self.model_.lessons.dictionary
+        known = (word.lower() in taught or listed_tags(dictionary, word) for word in words)
         return np.fromiter(map(bool, known), bool)
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
@@ -98,8 +97,9 @@ class Taught(Tagger):
     def holds_lessons_of(self, run: Path) -> bool:
         """Whether this tagger was taught all that the one in the folder `run` was."""
         assert self.background
-        background, lessons = taken_apart(load(run, device="cpu"))
-        if background.tagger.fingerprint_ == self.background.tagger.fingerprint_:
+        other = load(run, device="cpu")
+        lessons = lessons_of(other)
+        if background_of(other).tagger.fingerprint_ == self.background.tagger.fingerprint_:
             has_names = self.lessons.code_names.keys() >= lessons.code_names.keys()
         else:
             has_names = not lessons.code_names or bool(self.lessons.carried_names)
@@ -128,9 +128,8 @@ class Taught(Tagger):
             "no_estimate": no_estimate,
         }
         model = learner.fit(settings)
-        return model, Training(
-            "fit", learner.agreement(model, settings), "% of the examples", details
-        )
+        agreement = learner.agreement(model, settings)
+        return model, Training("fit", agreement, "% of the examples", details)
 
     def _restore(self, state: State) -> Model:
         return TaughtModel.restore(state, self.device)
@@ -148,12 +147,16 @@ class Taught(Tagger):
 
 
 def thinned(text: Corpus) -> Corpus:
+    """Returns evenly spaced sentences of a large text, without their tags."""
     return text.unlabelled()[:: 1 + len(text.ids) // _MAX_TEXT_TOKENS]
 
 
-def taken_apart(model: Tagger) -> tuple[Background, Lessons]:
-    if not isinstance(model, Tagger):
-        raise MitagsError(f"{model!r} is not a model. Train one, or open a run with mitags.load.")
-    if isinstance(model.model_, TaughtModel):
-        return model.model_.background, model.model_.lessons
-    return Background(model, model.guesses_), Lessons()
+def background_of(tagger: Tagger) -> Background:
+    """Returns the run that a taught tagger builds on, or an untaught one itself."""
+    if isinstance(tagger.model_, TaughtModel):
+        return tagger.model_.background
+    return Background(tagger, tagger.guesses_)
+
+
+def lessons_of(tagger: Tagger) -> Lessons:
+    return tagger.model_.lessons if isinstance(tagger, Taught) else Lessons()

@@ -53,6 +53,18 @@ def test_with_no_tagged_word_the_categories_are_the_tags(model, write):
     assert accuracy(renamed, text(TEST)) > 0.95
 
 
+def test_a_mark_of_doubt_may_be_a_category_too(model):
+    doubtful = [[("xx", "?"), ("yy", "N")]]
+    tagger = mitags.teach(model, text(TRAIN), lexicon=LEXICON | {"zzz": "?"})
+    assert accuracy(mitags.teach(tagger, doubtful), text(TEST)) > 0.95
+
+
+def test_none_in_a_tag_map_takes_a_tag_out(model):
+    assert set(mitags.teach(model, text(TRAIN), tag_map={"V": None}).lessons.tags) == {"N"}
+    with pytest.raises(mitags.MitagsError, match="is not a tag"):
+        mitags.teach(model, text(TRAIN), tag_map={"V": 1})
+
+
 def test_glosses_are_clues_and_text_without_them_loses_nothing(model):
     mitags.teach(model, text(TRAIN, is_glossed=True)).save("run")
     glossed, plain = mitags.load("run"), mitags.teach(model, text(TRAIN))
