@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mitags.cli import options
-from mitags.cli.base import Group, show
-from mitags.cli.vib import parser_settings, read_splits, treebank
+from mitags.cli.base import Group, show, show_table
+from mitags.cli.vib import parser_settings, run_experiment, treebank
 
 if TYPE_CHECKING:
     from mitags.corpus.sentence import Sentence
@@ -52,15 +52,11 @@ def analyze() -> None:
 )
 @parser_settings
 @options.experiment
-def tradeoff(reader: "Reader", out: Path | None, quiet: bool, **settings: Any) -> None:
+def tradeoff(**settings: Any) -> None:
     """Plot I(Y;T) and LAS against I(X;T), with one run for each point."""
-    from mitags.cli.training import fresh_path
     from mitags.experiments.bottleneck.tradeoff import tradeoff
 
-    out = out or fresh_path(settings["train"], "tradeoff")
-    splits = read_splits(reader, quiet, settings)
-    table = tradeoff(splits, out=out, verbose=not quiet, **options.given(**settings))
-    show([*table.lines(), f"The results are in {out}"])
+    run_experiment(tradeoff, "tradeoff", **settings)
 
 
 @analyze.command()
@@ -74,19 +70,15 @@ def tradeoff(reader: "Reader", out: Path | None, quiet: bool, **settings: Any) -
 @options.device()
 @options.threads
 @options.quiet
-def anneal(reader: "Reader", out: Path | None, quiet: bool, **settings: Any) -> None:
+def anneal(epochs: int | None, **settings: Any) -> None:
     """Draw the tree in which tags split as beta falls.
 
     --epochs, 2 by default, is for each beta.
     """
-    from mitags.cli.training import fresh_path
     from mitags.experiments.bottleneck.annealing import EPOCHS, annealing_tree
 
-    out = out or fresh_path(settings["train"], "anneal")
-    settings["epochs"] = EPOCHS if settings["epochs"] is None else settings["epochs"]
-    splits = read_splits(reader, quiet, settings)
-    table = annealing_tree(splits, out=out, verbose=not quiet, **options.given(**settings))
-    show([*table.lines(), f"The results are in {out}"])
+    epochs = EPOCHS if epochs is None else epochs
+    run_experiment(annealing_tree, "anneal", epochs=epochs, **settings)
 
 
 @analyze.command()
@@ -184,4 +176,4 @@ def _workspace(
 
 def _present(table: "Table", workspace: "Workspace") -> None:
     workspace.publish(table)
-    show([*table.lines(), f"The results are in {workspace.folder}"])
+    show_table(table, workspace.folder)

@@ -123,9 +123,14 @@ def _reader_may_leave() -> Iterator[None]:
         raise
 
 
-def present(table: "Table", out: Path) -> None:
-    table.write(out)
+def show_table(table: "Table", out: Path) -> None:
     show([*table.lines(), f"The results are in {out}"])
+
+
+def present(table: "Table", out: Path) -> None:
+    """Writes the table of a script in `eval`, and shows it."""
+    table.write(out)
+    show_table(table, out)
 
 
 def write(pieces: Iterable[str], out: Path | None) -> None:

@@ -10,6 +10,7 @@ import click
 from mitags import progress
 from mitags.cli import options
 from mitags.cli.base import Command, show
+from mitags.induction.settings import MERGES
 
 if TYPE_CHECKING:
     from mitags.corpus.corpus import Corpus
@@ -43,7 +44,7 @@ def matching_files(pattern: str) -> list[str]:
 @options.k
 @click.option(
     "--merge",
-    type=click.Choice(["none", "information", "learned"]),
+    type=click.Choice(MERGES),
     help="Give every row this merge, and the same vote.  [default: baselines run as published]",
 )
 @click.option("--restarts", type=int, help="Give every row this many restarts.")

@@ -82,8 +82,9 @@ def evaluate(
     from mitags.runs.prediction_files import read_predictions
     from mitags.runs.scoring import from_path, score, text_reader
 
-    raw, reader = text_reader(predicted, reader) if text or known else reader, reader.for_tags()
-    device, answers = resolve_device(device), build_treebank(reader.sentences(gold))
+    device = resolve_device(device)
+    raw = text_reader(predicted, reader) if text or known else reader
+    answers = build_treebank(reader.for_tags().sentences(gold))
     read_file = partial(
         read_predictions,
         encoding=predicted_encoding,

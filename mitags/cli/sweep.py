@@ -1,17 +1,13 @@
 """`mitags sweep`"""
 
 from collections.abc import Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from mitags.cli import options
-from mitags.cli.base import Command, show
-from mitags.cli.vib import parser_settings, read_splits, treebank, vib
-
-if TYPE_CHECKING:
-    from mitags.formats.reading import Reader
+from mitags.cli.base import Command
+from mitags.cli.vib import parser_settings, run_experiment, treebank, vib
 
 rows_option = click.option(
     "--rows",
@@ -57,17 +53,13 @@ def _grid(
 )
 @parser_settings
 @options.experiment
-def sweep(reader: "Reader", out: Path | None, quiet: bool, **settings: Any) -> None:
+def sweep(**settings: Any) -> None:
     """Compare the representations that a parser could read.
 
     This makes Li and Eisner's Table 2. Each row tunes beta, the learning rate and weight decay on
     the dev set, with an equal budget. Repeating the command with its --out does only the runs that
     are missing.
     """
-    from mitags.cli.training import fresh_path
     from mitags.experiments.bottleneck.sweep import sweep
 
-    out = out or fresh_path(settings["train"], "sweep")
-    splits = read_splits(reader, quiet, settings)
-    table = sweep(splits, out=out, verbose=not quiet, **options.given(**settings))
-    show([*table.lines(), f"The results are in {out}"])
+    run_experiment(sweep, "sweep", **settings)

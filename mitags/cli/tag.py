@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     metavar="PATH",
     help="The file to write, or the folder for --to source.  [default: standard output]",
 )
-@click.option("--force", is_flag=True, help="Replace an existing file.")
+@options.force_file
 @options.device()
 @options.quiet
 @options.backend
@@ -63,10 +63,7 @@ def tag(
     from mitags.parallel.jobs import device_for_model
     from mitags.runs.tagging import tag_lines, tagged_text, vector_file
 
-    is_many = to == "source" and (len(corpus) > 1 or Path(corpus[0]).is_dir())
-    folder = out if to == "source" and out and (is_many or out.is_dir()) else None
-    if is_many and (not out or out.is_file()):
-        raise click.UsageError("--to source writes a file for each. Name their folder with --out.")
+    folder = _folder_to_write(corpus, out) if to == "source" else None
     if not folder:
         if out and out.is_dir():
             raise click.UsageError(f"{out} is a directory. Name a file with --out.")
@@ -94,6 +91,14 @@ def tag(
     else:
         format, naming = _output(to, out), tagger.naming(labels)
         write(tagged_text(tagger, reader.batches(corpus), format, naming, keep_tags), out)
+
+
+def _folder_to_write(corpus: tuple[str, ...], out: Path | None) -> Path | None:
+    """Returns `out` if --to source is to write into it, and None if it writes one file."""
+    is_many = len(corpus) > 1 or Path(corpus[0]).is_dir()
+    if is_many and (not out or out.is_file()):
+        raise click.UsageError("--to source writes a file for each. Name their folder with --out.")
+    return out if out and (is_many or out.is_dir()) else None
 
 
 def _output(to: str, out: Path | None) -> "Output":

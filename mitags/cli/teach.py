@@ -1,6 +1,7 @@
 """`mitags teach`"""
 
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from mitags.formats.reading import Reader
 
 _LABELS = "labels.tsv"
+_TAGS_SHOWN = 60
 
 
 @click.command(cls=Command)
@@ -65,7 +67,7 @@ _LABELS = "labels.tsv"
 @options.device()
 @click.option("--force", is_flag=True, help="Replace an existing run, which may be a taught RUN.")
 @options.quiet
-@click.option("--no-report", is_flag=True, help="Write no report.html.")
+@options.no_report
 def teach(
     run: Path,
     tagged: tuple[str, ...],
@@ -90,8 +92,6 @@ def teach(
     The new run keeps what it was taught, so teaching it again adds to that. --tag-map renames or
     merges tags in all the lessons, old and new.
     """
-    from dataclasses import replace
-
     from mitags import progress
     from mitags.escaping import for_terminal
     from mitags.formats.files import describe
@@ -124,6 +124,7 @@ def teach(
             taught.fit(corpus)
             metrics = write_taught_run(work, taught, corpus, source, started, not no_report).metrics
     lines = [*teaching_lines(metrics["teaching"]), f"The tagger is in {out}"]
-    if counts := ", ".join(f"{tag} {n:,}" for tag, n in taught.lessons.tags.most_common(60)):
+    if commonest := taught.lessons.tags.most_common(_TAGS_SHOWN):
+        counts = ", ".join(f"{tag} {count:,}" for tag, count in commonest)
         lines.insert(0, f"Tags, with their examples: {counts}")
     show(map(for_terminal, lines))

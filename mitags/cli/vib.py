@@ -1,5 +1,6 @@
 """`mitags vib`"""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,12 +9,13 @@ import click
 from mitags import progress
 from mitags.bottleneck import presets
 from mitags.cli import options
-from mitags.cli.base import Command
+from mitags.cli.base import Command, show_table
 from mitags.cli.sections import method_option, training_option
 from mitags.vectors import BUILTIN
 
 if TYPE_CHECKING:
     from mitags.formats.reading import Reader
+    from mitags.report.tables import Table
     from mitags.runs.treebanks import Splits
 
 treebank = options.stack(
@@ -62,7 +64,24 @@ parser_settings = options.stack(
 )
 
 
-def read_splits(reader: "Reader", quiet: bool, settings: dict[str, Any]) -> "Splits":
+def run_experiment(
+    experiment: "Callable[..., Table]",
+    label: str,
+    /,
+    reader: "Reader",
+    out: Path | None,
+    quiet: bool,
+    **settings: Any,
+) -> None:
+    """Runs an experiment on the command's treebank, and shows its table."""
+    from mitags.cli.training import fresh_path
+
+    out = out or fresh_path(settings["train"], label)
+    splits = _read_splits(reader, quiet, settings)
+    show_table(experiment(splits, out=out, verbose=not quiet, **options.given(**settings)), out)
+
+
+def _read_splits(reader: "Reader", quiet: bool, settings: dict[str, Any]) -> "Splits":
     """Takes the treebank's files out of `settings`, and gives the demo its own defaults."""
     from mitags.bottleneck.settings import applicable
     from mitags.formats import demo
@@ -161,7 +180,7 @@ def vib(
     out = prepare(settings["device"], out, force, settings["train"], "vib")
     if resume and not (partial_path(out) / CHECKPOINT_FILE).exists():
         click.echo(f"Warning: {out} has no checkpoint, so training starts afresh.", err=True)
-    splits = read_splits(reader, quiet, settings)
+    splits = _read_splits(reader, quiet, settings)
     tagger, raw = Bottleneck(**options.given(**settings), verbose=not quiet), None
     if extra_text:
         with progress.shown(not quiet):

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain, starmap
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
+
+import numpy as np
 
 from mitags.bottleneck.bottleneck import Bottleneck
 from mitags.bottleneck.decoders import Parser, TagDecoder
@@ -15,16 +17,14 @@ from mitags.corpus.sentence import Sentence
 from mitags.errors import MitagsError
 from mitags.formats.conll import UPOS, XPOS
 from mitags.formats.treebanks import build_treebank, check_forms
-from mitags.formats.writing import Edit, edit_conllu
+from mitags.formats.writing import edit_conllu
 from mitags.models.naming import UD_TAGS
 from mitags.models.registry import load
 from mitags.runs.tagging import over_batches
 from mitags.runs.training import measure, write_run
-from mitags.runs.treebanks import Splits, tree_columns
+from mitags.runs.treebanks import Columns, Splits, column_edits, tree_columns
 from mitags.storage.directory import CHECKPOINT_FILE, partial_path, staged
 from mitags.storage.results import Outcome
-
-Columns: TypeAlias = dict[int, list[list[str]]]  # For each column, its values in each sentence.
 
 _ENOUGH_TO_JUDGE = 20  # Fewer words may all be `_`, which is a real word too.
 
@@ -46,7 +46,7 @@ def train_parser(
         model = tagger.model_
         tagging = model.tag(corpus) if tagger.settings_["k"] else None
         if _has_columns(tagger):
-            parsed = edit_conllu(_edits(splits.scored, corpus, _columns(tagger, corpus)))
+            parsed = edit_conllu(column_edits(splits.scored, corpus, _columns(tagger, corpus)))
             (work / "parsed.conllu").write_text("".join(parsed), "utf-8", newline="")
         metrics = {"corpus": splits.scored_name, **_figures(model, corpus)}
         if model.network.prior:
@@ -78,7 +78,7 @@ def load_parser(run: Path, device: str) -> Bottleneck:
 def parse_sentences(tagger: Bottleneck, batches: Iterable[list[Sentence]]) -> Iterator[str]:
     """Yields CoNLL-U in which only the decoded columns are new."""
     parsed = over_batches(partial(_columns, tagger), batches)
-    return edit_conllu(chain.from_iterable(starmap(_edits, parsed)))
+    return edit_conllu(chain.from_iterable(starmap(column_edits, parsed)))
 
 
 def _has_columns(tagger: Bottleneck) -> bool:
@@ -90,13 +90,6 @@ def _columns(tagger: Bottleneck, corpus: Corpus) -> Columns:
     if tagger.kind != "pos" and len(corpus.ids) >= _ENOUGH_TO_JUDGE:
         check_forms(corpus)
     if tagger.parses_:
-        return tree_columns(corpus, tagger.model_.parse(corpus))
+        return tree_columns(tagger.model_.parse(corpus))
     column = UPOS if set(tagger.model_.description["tags"]) <= set(UD_TAGS) else XPOS
-    return {column: [tags.tolist() for tags in tagger.decode(corpus)]}
-
-
-def _edits(
-    sentences: list[Sentence], corpus: Corpus, columns: Columns
-) -> Iterator[tuple[Sentence, Edit]]:
-    for at, sentence in enumerate(sentences):
-        yield sentence, {column: values[at] for column, values in columns.items()}
+    return {column: np.concatenate(tagger.decode(corpus))}

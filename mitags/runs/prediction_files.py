@@ -27,7 +27,7 @@ from mitags.formats.titles import WORD_COLUMNS, bare_title, places_of
 from mitags.formats.treebanks import arcs_of, build_treebank
 from mitags.formats.writing import CODE_KEY, code_key, without_spaces
 from mitags.metrics.alignment import SAME_TEXT, spell_one_text
-from mitags.runs.predictions import Predictions
+from mitags.runs.predictions import Predictions, annotated
 from mitags.storage.results import check_if_of_run, read_clusters
 
 logger = logging.getLogger(__name__)
@@ -195,10 +195,6 @@ def _from_table(
     return _from_list([pair for pair in pairs if pair[1] != NO_VALUE], words, table.source)
 
 
-def _tagged(words: Corpus, tags: Labels, source: str) -> Predictions:
-    return Predictions(replace(words, gold=tags).with_trees(None, None), source=source)
-
-
 def _from_tag_lines(lines: list[Sentence], words: Corpus, source: str) -> Predictions:
     """Takes a line of tags for each sentence, or a line for each word."""
     if not (len(lines) == len(words.ids) and all(len(line.words) == 1 for line in lines)):
@@ -213,7 +209,7 @@ def _from_tag_lines(lines: list[Sentence], words: Corpus, source: str) -> Predic
             f"{source} has the gold words themselves, as in {with_words[0]}. "
             "Give tags alone, word/TAG, or a word and its tag on each line."
         )
-    return _tagged(words, Labels(tags.ids, tags.vocabulary), source)
+    return Predictions(annotated(words, Labels(tags.ids, tags.vocabulary)), source=source)
 
 
 def _check_lengths(lines: list[Sentence], words: Corpus, source: str) -> None:
@@ -256,4 +252,4 @@ def _from_list(entries: list[tuple[str, str]], words: Corpus, source: str) -> Pr
     tags = by_word[words.ids]
     if missing := np.count_nonzero(tags == UNLABELLED):
         logger.warning("%s lacks %d of the gold words; they share one more class.", source, missing)
-    return _tagged(words, Labels(tags, names), source)
+    return Predictions(annotated(words, Labels(tags, names)), source=source)

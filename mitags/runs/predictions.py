@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mitags.corpus.corpus import Corpus, Labels, as_corpus
+from mitags.corpus.corpus import Corpus, Labels, Trees, as_corpus
 from mitags.corpus.given import names_of_numbers
 from mitags.corpus.vocabulary import Vocabulary, number_values
 from mitags.errors import MitagsError
 from mitags.formats.files import PathLike
 from mitags.models.registry import load
 from mitags.models.tagger import Tagger
-from mitags.storage.results import run_clusters
+from mitags.storage.results import CLUSTERS_FILE, run_clusters
 
-_SMALL = 2**12
+_MAX_INDEX = 2**12
 _ONE_EACH = "Give one of each per word."
 
 Knows = Callable[[list[str]], np.ndarray]
@@ -54,15 +54,20 @@ def of_model(
         codes = tagger.tag(words).codes
         read = tagger.respelled(words)
         tags = Labels(*number_values(naming.apply(read, codes))) if naming else as_labels(codes)
-    found = replace(words, gold=tags).with_trees(trees, None)
+    found = annotated(words, tags, trees)
     return Predictions(found, are_names=bool(naming), knows=getattr(tagger, "knows", None))
+
+
+def annotated(words: Corpus, tags: Labels | None, trees: Trees | None = None) -> Corpus:
+    """Returns the words with these predictions in place of their gold tags and trees."""
+    return replace(words, gold=tags).with_trees(trees, None)
 
 
 def of_run(
     run: Path, gold: Corpus, labels: PathLike | None, text: Corpus | None, device: str
 ) -> Predictions:
     """A run that was not taught knows the words of its text. A parser's lists its test set's."""
-    tagger, clusters = load(run, device=device), run / "clusters.tsv"
+    tagger, clusters = load(run, device=device), run / CLUSTERS_FILE
     found = of_model(tagger, gold, labels, text)
     if found.knows or tagger.method == "vib" or not clusters.is_file():
         return found
@@ -88,7 +93,7 @@ def of_tags(tags: Iterable[Any], words: Corpus) -> Predictions:
             f"There are {len(labels.ids):,} predicted tags and {len(words.ids):,} gold tags. "
             + _ONE_EACH
         )
-    return Predictions(replace(words, gold=labels).with_trees(None, None))
+    return Predictions(annotated(words, labels))
 
 
 def corpus_if_annotated(given: Corpus | Iterable[Any]) -> Corpus | Iterable[Any]:
@@ -112,7 +117,7 @@ def wordless(tags: Iterable[Any]) -> Corpus:
 def as_labels(given: ArrayLike) -> Labels:
     """Small numbers can index a table as they are, which spares a sort of every token."""
     values = np.asarray(given)
-    if values.dtype.kind == "i" and len(values) and 0 <= values.min() <= values.max() < _SMALL:
+    if values.dtype.kind == "i" and len(values) and 0 <= values.min() <= values.max() < _MAX_INDEX:
         return Labels(values, list(map(str, range(values.max() + 1))))
     names, ids = np.unique(values, return_inverse=True)
     return Labels(ids, list(map(str, names)))

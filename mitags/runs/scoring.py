@@ -129,13 +129,7 @@ def score(
             _check_tag_sets(scores["tags"], gold.gold)
         scores |= _cluster_scores(found.gold, gold, alignment, device)
     if has_trees:
-        attachments = aligned_scores(found, gold, alignment)
-        if left_out := int(np.count_nonzero(~whole_trees(gold))):
-            attachments["trees_left_out"] = left_out
-        elif found.partial_trees:
-            logger.warning("A predicted tree that is broken counts as wrong. %s", found.tree_fault)
-        # `mitags tag` passes a treebank's own trees through.
-        scores |= {} if predicted.has_codes and attachments["las"] == 100 else attachments
+        scores |= _tree_scores(predicted, gold, alignment)
     elif predicted.has_heads and _has_trees(gold):
         logger.warning("The trees are not scored. %s", found.tree_fault)
     elif predicted.has_heads:
@@ -146,6 +140,17 @@ def score(
         scores["aligned_words"] = percent(matched, len(gold.ids))
         scores["words_f1"] = percent(2 * matched, len(found.ids) + len(gold.ids))
     return scores | _copies(predicted, scores)
+
+
+def _tree_scores(predicted: Predictions, gold: Corpus, alignment: Alignment) -> dict[str, Any]:
+    found = predicted.corpus
+    scores = aligned_scores(found, gold, alignment)
+    if left_out := int(np.count_nonzero(~whole_trees(gold))):
+        scores["trees_left_out"] = left_out
+    elif found.partial_trees:
+        logger.warning("A predicted tree that is broken counts as wrong. %s", found.tree_fault)
+    # `mitags tag` passes a treebank's own trees through.
+    return {} if predicted.has_codes and scores["las"] == 100 else scores
 
 
 def _has_trees(corpus: Corpus) -> bool:

@@ -56,7 +56,7 @@ def _tag_lines(tagger: Tagger, naming: Names | None, corpus: Corpus) -> str:
     tagged = tag_corpus(tagger, naming, corpus)
     if tagged.names is None:
         return "".join(writing.code_lines(corpus, tagged.codes))
-    return "".join(map(writing.tag_line, by_sentence(corpus, tagged.names)))
+    return "".join(map(writing.tag_line, _by_sentence(corpus, tagged.names)))
 
 
 def tag_corpus(
@@ -128,7 +128,7 @@ def _with_tags(
         # Columns have no room for the origin, so only a person's tag has full confidence.
         thousandths = np.where(is_persons, 1000, thousandths.clip(max=999))
     columns = names, _CONFIDENCES[thousandths], _ORIGINS[is_persons.astype(np.intp)]
-    return map(TaggedSentence, batch, *(by_sentence(corpus, column) for column in columns))
+    return map(TaggedSentence, batch, *(_by_sentence(corpus, column) for column in columns))
 
 
 def _line(format: Output, is_named: bool, tagged: TaggedSentence) -> str:
@@ -229,7 +229,7 @@ def over_batches(
     return ((*waiting.popleft(), result) for result in spread(model, corpora()))
 
 
-def by_sentence(corpus: Corpus, values: np.ndarray) -> list[list[str]]:
+def _by_sentence(corpus: Corpus, values: np.ndarray) -> list[list[str]]:
     flat = values.tolist()
     return [flat[start:end] for start, end in pairwise(corpus.offsets.tolist())]
 

@@ -2,14 +2,14 @@
 
 import io
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import compress
+from itertools import compress, pairwise
 from typing import Self, TypeAlias, cast
 
 import numpy as np
 
-from mitags.corpus.corpus import Corpus, Labels, Text, Trees, as_corpus
+from mitags.corpus.corpus import Corpus, Text, Trees, as_corpus
 from mitags.corpus.sentence import NO_VALUE, Sentence
 from mitags.corpus.splits import held_out, some_trees, within_length
 from mitags.corpus.spool import Spool
@@ -20,9 +20,10 @@ from mitags.formats.conll import DEPREL, HEAD, UPOS
 from mitags.formats.files import PathLike, describe
 from mitags.formats.reading import Reader
 from mitags.formats.treebanks import build_treebank
-from mitags.formats.writing import edit_conllu
+from mitags.formats.writing import Edit, edit_conllu
 
 Treebank: TypeAlias = Text | PathLike | Sequence[PathLike]
+Columns: TypeAlias = dict[int, np.ndarray]  # These are [token] values, by their column in CoNLL-U.
 _Sentences: TypeAlias = list[Sentence] | Spool[Sentence]
 
 
@@ -51,14 +52,13 @@ class Splits:
             return train
         if not train:
             raise MitagsError("`dev` and `test` need a training set. Name its files first.")
-        parts = [_corpus_or_paths(part) if part else [] for part in (train, dev, test)]
-        for part in parts:
+        train, dev, test = (_corpus_or_paths(part or []) for part in (train, dev, test))
+        for part in (train, dev, test):
             if needs_trees and isinstance(part, Corpus):
                 some_trees(part)
-        last = parts[2] or parts[1]
-        name = _name(last) if last else f"sentences held out of {_name(parts[0])}"
-        held, scored = (list(sentences_of(part, reader)) for part in parts[1:])
-        training = Spool(sentences_of(parts[0], reader))  # A pipe can be read only once.
+        name = _name(test or dev) if test or dev else f"sentences held out of {_name(train)}"
+        held, scored = list(sentences_of(dev, reader)), list(sentences_of(test, reader))
+        training = Spool(sentences_of(train, reader))  # A pipe can be read only once.
         if not held:
             is_usable = within_length(build_treebank(training), None, needs_trees)
             training = Spool(compress(training, is_usable))
@@ -96,26 +96,25 @@ def sentences_of(given: Treebank, reader: Reader | None = None) -> Iterator[Sent
     if not isinstance(text, Corpus):
         return (reader or Reader()).sentences(text)
     trees = text.trees or text.partial_trees
-    columns = {UPOS: label_column(text, text.gold)} if text.gold else {}
-    columns |= tree_columns(text, trees) if trees else {}
-    edits = (
-        (Sentence(words), {column: values[at] for column, values in columns.items()})
-        for at, words in enumerate(text)
-        if words
-    )
-    lines = (line for piece in edit_conllu(edits) for line in io.StringIO(piece))
+    columns = {UPOS: text.gold.spelled()} if text.gold else {}
+    columns |= tree_columns(trees) if trees else {}
+    edits = column_edits(map(Sentence, text), text, columns)
+    pieces = edit_conllu((sentence, edit) for sentence, edit in edits if sentence.words)
+    lines = (line for piece in pieces for line in io.StringIO(piece))
     return Reader().parse(lines, _name(text), "conllu")
 
 
-def tree_columns(corpus: Corpus, trees: Trees) -> dict[int, list[list[str]]]:
-    """Returns HEAD and DEPREL, for each sentence."""
-    spelled = np.where(trees.heads == NO_HEAD, NO_VALUE, trees.heads.astype(str))
-    heads = [sentence.tolist() for sentence in corpus.split(spelled)]
-    return {HEAD: heads, DEPREL: label_column(corpus, trees.relations)}
+def tree_columns(trees: Trees) -> Columns:
+    heads = np.where(trees.heads == NO_HEAD, NO_VALUE, trees.heads.astype(str))
+    return {HEAD: heads, DEPREL: trees.relations.spelled()}
 
 
-def label_column(corpus: Corpus, labels: Labels) -> list[list[str]]:
-    return [sentence.tolist() for sentence in corpus.split(labels.spelled())]
+def column_edits(
+    sentences: Iterable[Sentence], corpus: Corpus, columns: Columns
+) -> Iterator[tuple[Sentence, Edit]]:
+    """Yields each of the corpus's sentences with its part of the columns."""
+    for sentence, (start, end) in zip(sentences, pairwise(corpus.offsets), strict=True):
+        yield sentence, {column: values[start:end].tolist() for column, values in columns.items()}
 
 
 def _corpus_or_paths(text: Treebank) -> Corpus | list[PathLike]:
