@@ -15,7 +15,7 @@ demo: .venv/.installed
 # which is quicker with the bytecode at hand.
 test: .venv/.installed-dev
 	$(BIN)/python -m compileall -q mitags baselines
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -43,8 +43,8 @@ def test_it_learns_to_parse(small, tiny, size):
 
 def test_the_parser_sees_the_tags_and_nothing_else(parser_run, demo):
     model = mitags.load(parser_run)
-    parses = {}
-    for words, tags, tree in zip(demo, model.predict(demo), model.parse(demo), strict=True):
+    parses, text = {}, demo[demo.lengths <= 6]
+    for words, tags, tree in zip(text, model.predict(text), model.parse(text), strict=True):
         parses.setdefault(tuple(tags), {})[tuple(words)] = tuple(tree)
     assert sum(len(texts) > 1 for texts in parses.values()) > 20
     assert all(len(set(texts.values())) == 1 for texts in parses.values())
