@@ -92,19 +92,20 @@ def without_guesses(
         )
     if guesses is None:
         return Lessons.of(sentences)
-    # A tag that was taught as an edit may have been changed back since.
-    taught = [known.tag_of((tuple(words), at)) for words in corpus for at in range(len(words))]
-    is_changed = (tags != guesses) & (tags != NO_VALUE)
-    is_edit = is_changed | (np.array(taught, object) != NO_VALUE)
+    is_edit = tags != guesses
+    edits = corpus.split(np.where(is_edit, tags, NO_VALUE))
+    lessons = Lessons.of(
+        replace(sentence, tags=row.tolist()) for sentence, row in zip(sentences, edits, strict=True)
+    )
+    new = sum(known.tag_of(token) != lessons.tag_of(token) for token in lessons.tokens())
     logger.warning(
         "%s is a tagger's own output, so only your edits are learned: %s of its tags. "
         "If you have checked every tag in it, say `checked=True`.",
         source,
-        f"{np.count_nonzero(is_changed):,}",
+        f"{new:,}",
     )
-    edits = corpus.split(np.where(is_edit, tags, NO_VALUE))
-    edited = (replace(s, tags=row.tolist()) for s, row in zip(sentences, edits, strict=True))
-    return replace(Lessons.of(edited), drafts={key: guesses})
+    # An edited tag is the person's from now on, even if it is changed back to the guess.
+    return replace(lessons, drafts={key: np.where(is_edit, NO_VALUE, guesses).tolist()})
 
 
 def _guesses(

@@ -44,7 +44,7 @@ class Lessons:
         glosses: The gloss of each word in some of `sentences`, with `_` for none.
         declared: The whole tag set, if the user has stated it.
         drafts: The guesses in the latest files that a tagger wrote and a person edited, by a hash
-            of their words. With these, further edits to such a file can be found.
+            of their words, with `_` for a person's tags. They show any further edits.
         renamings: The new name of each tag that was renamed.
         places: The file and line where each tag was first read. It is only for messages.
     """

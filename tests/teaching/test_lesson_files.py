@@ -116,6 +116,22 @@ def test_a_taggers_own_output_teaches_only_the_edits(induced, treebank, write):
     assert lessons("checked").tags.total() > 1000
 
 
+def test_a_draft_that_is_taught_again_undoes_its_own_edits_and_no_others(induced, write):
+    teach(induced, write("tags", TAGS))
+    draft = run("tag", "tagger", "-", "--to=columns", input="The bird runs .").stdout
+    teach("tagger", write("draft", edited(draft, "\tD\t", "\tEDIT\t")), "--force")
+    teach("tagger", write("answer", "The/_ bird/MINE runs/_ ./_\n"), "--force")
+    teach("tagger", write("draft", draft), "--force")
+    assert lessons().sentences["The", "bird", "runs", "."] == ["D", "MINE", "_", "_"]
+
+
+def test_tags_that_were_taught_before_are_not_counted_as_edits(induced, write):
+    teach(induced, write("tags", TAGS))
+    text = write("text", "The dog runs .\nThe bird runs .\n")
+    draft = run("tag", "tagger", text, "--to=vertical").stdout
+    assert "learned: 0 of its tags" in teach("tagger", write("draft", draft), "--force").stderr
+
+
 def test_a_short_draft_is_known_with_a_header_and_a_note(induced, write):
     teach(induced, write("tags", TAGS))
     text = "My fox sleeps here .\nThe cat runs .\nA dog sees a fox .\n"
