@@ -7,8 +7,9 @@ from xml.sax.saxutils import unescape
 
 from mitags.corpus.sentence import NO_VALUE, Sentence, malformed
 from mitags.escaping import unescaped_tags
+from mitags.formats.choices import ReadingChoice
 from mitags.formats.files import split_at_spaces
-from mitags.formats.layouts import ColumnChoice, Layout
+from mitags.formats.layouts import Layout
 from mitags.formats.tables import SPACES, TAB, Row, Table
 from mitags.formats.titles import looks_like_tag
 
@@ -39,7 +40,7 @@ def sentence_ends(table: Table) -> tuple[list[int], int]:
 class ColumnReader:
     """Reads the sentences of a table with a word in each row."""
 
-    def __init__(self, table: Table, choice: ColumnChoice) -> None:
+    def __init__(self, table: Table, choice: ReadingChoice) -> None:
         self._table, layout = table, Layout(table)
         self.word, self.tag = layout.choose(choice)
         self._width = max(table.width, self.word + 1, (self.tag or 0) + 1)

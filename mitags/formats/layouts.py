@@ -1,11 +1,11 @@
 """Which column of a table is which, by its header or where its shape leaves one reading."""
 
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
 from mitags.formats import titles
+from mitags.formats.choices import ReadingChoice
 from mitags.formats.tables import Table
 from mitags.formats.titles import TAG_TITLES, is_common_tag, looks_like_tag, places_of
 
@@ -14,17 +14,6 @@ _NAME_THEM = "Name the columns with `word_column` and `tag_column`, counted from
 
 # `capitals` may be tags or words, and `text` may be words, lemmas, glosses or tags.
 Kind = Literal["tags", "capitals", "text", "spans", "numbers", "other"]
-
-
-@dataclass(frozen=True, kw_only=True)
-class ColumnChoice:
-    """What the user has said of a table's columns, which are counted from 1."""
-
-    word_column: int | None = None
-    tag_column: int | None = None
-    gold_column: str = "upos"
-    tag_tier: str | None = None  # This is the title of the tags' column, or their key in JSON.
-    skip_rows: int | None = None
 
 
 def share(test: Callable[[str], object], values: Collection[str]) -> float:
@@ -41,7 +30,7 @@ class Layout:
         self.values = [[cell for cell in column if cell not in ("", "_")] for column in cells]
         self.kinds = list(map(_kind, self.values))
 
-    def choose(self, choice: ColumnChoice) -> tuple[int, int | None]:
+    def choose(self, choice: ReadingChoice) -> tuple[int, int | None]:
         """Returns the columns of the words and of the tags, or refuses the table."""
         for name in ("word_column", "tag_column"):
             if self.rows and (given := getattr(choice, name) or 0) > len(self.values):
@@ -118,7 +107,7 @@ class Layout:
                 raise self.table.unclear(problem, _NAME_THEM)
         return word
 
-    def _sure_tag(self, word: int, choice: ColumnChoice) -> int | None:
+    def _sure_tag(self, word: int, choice: ReadingChoice) -> int | None:
         title = titles.bare_title(choice.tag_tier or choice.gold_column)
         if titled := places_of(self.table.header, [title]):
             return titled[0]

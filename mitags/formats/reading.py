@@ -4,9 +4,9 @@ import logging
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, islice, tee
+from itertools import chain, tee
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -15,14 +15,13 @@ from mitags.corpus.sentence import Passage, Sentence
 from mitags.corpus.tokenizer import Tokenizer
 from mitags.errors import MitagsError, check_choice, check_count
 from mitags.formats import conll, datasets, detecting, folders, pipes, plain
-from mitags.formats.choices import FIELD_FORMATS, FORMATS
+from mitags.formats.choices import FIELD_FORMATS, FORMATS, ReadingChoice
 from mitags.formats.field import opening
-from mitags.formats.field.document import Choice, Document
+from mitags.formats.field.document import Document
 from mitags.formats.files import STDIN, PathLike, read_lines, source_name
 from mitags.formats.foreign import ForeignFileError, SheetError
-from mitags.formats.layouts import ColumnChoice
 from mitags.formats.pipes import Burst, Stream
-from mitags.formats.sources import Parser, Source, field_parser, parser_for
+from mitags.formats.sources import RAW, Parser, Source, checked, parser_for
 from mitags.formats.tag_maps import map_tags, read_tag_map
 from mitags.formats.treebanks import build_treebank
 
@@ -38,26 +37,17 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reader:
+class Reader(ReadingChoice):
     """How to read corpus files. `read_corpus` has the settings. None leaves one to a model."""
 
     format: str = "auto"
     encoding: str = "utf-8"
-    gold_column: str = "upos"
-    word_column: int | None = None
-    tag_column: int | None = None
-    skip_rows: int | None = None
-    tier: str | None = None
-    tag_tier: str | None = None
-    gloss_tier: str | None = None
-    text_column: str | None = None
     tag_map: PathLike | None = None
     tokenize: bool | None = None
     word_chars: str | None = None
     sentence_marks: str | None = None
     lines: bool | None = None
     ids: bool | None = None
-    tokenizer: Tokenizer | None = None  # It is a model's, or has learned from the text.
     line_ends: "LineEnds | None" = None  # A corpus passes these to each of its files.
     keeps_empty_lines: bool = False  # With `lines`, an empty line is an empty sentence.
     keeps_tags: bool = False  # `X.tags` is read even where a model answers `X.words`.
@@ -77,23 +67,14 @@ class Reader:
         if self.skip_rows is not None:
             check_count("skip_rows", self.skip_rows, 0)
 
-    @property
-    def choice(self) -> ColumnChoice:
-        """What the user has said of the columns of a table."""
-        return ColumnChoice(**{at.name: getattr(self, at.name) for at in fields(ColumnChoice)})
-
-    @property
-    def field_choice(self) -> Choice:
-        """What the user has said of tiers and markers."""
-        return Choice(**{at.name: getattr(self, at.name) for at in fields(Choice)})
-
     def for_model(self, tokenizer: Tokenizer | None) -> Self:
         """Returns a reader that tokenises as a model's text was, unless told otherwise."""
         return replace(self, tokenizer=tokenizer, allow_empty=True)
 
     def for_text(self) -> Self:
         """Returns a reader for text beside a tagged corpus, which need not be in its format."""
-        return replace(self, format="auto", tag_map=None, **vars(ColumnChoice()))
+        reader = replace(self, format="auto", word_column=None, tag_column=None, skip_rows=None)
+        return replace(reader, gold_column="upos", tag_tier=None, tag_map=None)
 
     def for_tags(self) -> Self:
         """Returns a reader for a tagged corpus beside raw text, which it does not tokenise."""
@@ -103,8 +84,7 @@ class Reader:
 
     def sentences(self, paths: Iterable[PathLike]) -> Iterator[Sentence]:
         """Yields the sentences of files, folders and named data sets, in order."""
-        bursts = self._bursts(self.files(paths), pauses=False)
-        return chain.from_iterable(burst.sentences for burst in bursts)
+        return chain.from_iterable(burst.sentences for burst in self._bursts(self.files(paths)))
 
     def batches(self, paths: Iterable[PathLike]) -> Iterator[list[Sentence]]:
         """Yields the sentences in batches. What a pipe has sent never waits for more."""
@@ -116,7 +96,7 @@ class Reader:
 
     def pieces(self, paths: Iterable[PathLike]) -> Iterator[Sentence | Passage]:
         """Yields `sentences`, except that plain text comes in passages."""
-        bursts = self._bursts(self.files(paths), pauses=False, passages=True)
+        bursts = self._bursts(self.files(paths), passages=True)
         return chain.from_iterable(burst.sentences for burst in bursts)
 
     def corpora(self, paths: Iterable[PathLike]) -> Iterator[Corpus]:
@@ -131,16 +111,14 @@ class Reader:
 
     def document(self, file: PathLike) -> Document | None:
         """Returns a field linguist's file, read whole, or None for a file of any other format."""
-        reader, (source,) = self._learned(iter([self._open(file, pauses=False)]))
-        return reader._document(source) if source.field_format else None
+        reader, (source,) = self._opened([file])
+        return reader._document(source) if source.format in FIELD_FORMATS else None
 
     def for_parts(self, files: Sequence[PathLike]) -> Self:
         """Returns a reader that gives each of these files alone what it would get among them."""
-        sources, again = tee(map(partial(self._open, pauses=False), files))
-        reader, _ = self._learned(sources)
-        for first in islice(again, 1):
-            format = first.parser.description if first.parser else first.field_format or "raw text"
-            logger.info("Reading %s files, the first as %s.", f"{len(files):,}", format)
+        reader, sources = self._opened(files)
+        if first := next(sources, None):
+            logger.info("Reading %s files, the first as %s.", f"{len(files):,}", first.format)
         return reader
 
     def parse(
@@ -152,12 +130,11 @@ class Reader:
         """
         ahead, lines = tee(lines)
         head = detecting.head_of(ahead)
-        format = format or self._format(head, source, False)
+        format = format or self._format(head, source)
         if format in FIELD_FORMATS:
-            parser = field_parser(opening.open_document(format, lines, source, self.field_choice))
+            sentences = iter(opening.open_document(format, lines, source, self).sentences)
         else:
-            parser = parser_for(format, head, source, self.choice)
-        sentences = parser.read(lines, first_line=1)
+            sentences = parser_for(format, head, source, self).read(lines, first_line=1)
         if self.tag_map:
             return map_tags(sentences, read_tag_map(self.tag_map), self.tag_map)
         return sentences
@@ -172,45 +149,52 @@ class Reader:
         files, skipped = [], []
         for file in folders.files_in(Path(path)):
             try:
-                files += [file] * self._is_text(file)
+                if self._is_text(file):
+                    files.append(file)
             except ForeignFileError as error:
                 if with_sheets and isinstance(error, SheetError):
                     files.append(file)
                 else:
                     skipped.append(error)
+        if skipped and not files:
+            raise skipped[0]
         if not files:
-            nothing = MitagsError(f"The folder {path} has no text. Give files with sentences.")
-            raise skipped[0] if skipped else nothing
+            raise MitagsError(f"The folder {path} has no text. Give files with sentences.")
         for reason in skipped:
             logger.warning("A file is skipped. %s", reason)
         return files
 
     def _is_text(self, file: Path) -> bool:
+        """Returns whether a folder gives this file. One of another program is refused."""
         if self.output and Path(self.output).exists() and file.samefile(self.output):
             return False
         head = detecting.head_of(read_lines(file, self.encoding, _OPTION))
-        is_field = opening.guess_format(head, str(file), self.field_choice)
+        is_field = opening.guess_format(head, str(file), self)
         if self.format in ("auto", *FIELD_FORMATS) and not (is_field or plain.is_words_file(file)):
             detecting.guess_format(head, str(file), is_raw=True)  # It refuses other kinds.
         return bool(detecting.sample_of(head))
 
     def _bursts(
-        self, files: Sequence[PathLike], pauses: bool, passages: bool = False
+        self, files: Sequence[PathLike], pauses: bool = False, passages: bool = False
     ) -> Iterator[Burst[Any]]:
+        """With `pauses`, a model answers the text as it comes."""
         coarse = read_tag_map(self.tag_map) if self.tag_map else None
-        reader, sources = self._learned(map(partial(self._open, pauses=pauses), files))
+        reader, sources = self._opened(files, pauses)
+        wants_tags = self.keeps_tags or not pauses
         names_by_format = defaultdict(list)
         for source in sources:
-            if not (sample := detecting.sample_of(source.head)):
+            if not detecting.sample_of(source.head):
                 logger.warning("%s is empty.", source.name)
-            if source.field_format:
-                source.parser = field_parser(reader._document(source))
-            elif source.parser is None:
-                source.parser = reader._raw_parser(source, is_named=len(files) > 1)
-            elif source.parser.is_plain and not plain.is_words_file(source.name):
-                detecting.warn_if_raw(sample, source.name)
-            names_by_format[source.parser.description].append(source.name)
-            for sentences, may_wait in source.bursts(passages and not coarse):
+            if source.format in FIELD_FORMATS:
+                document = reader._document(source)
+                description = document.description
+                bursts = iter([Burst(map(checked, document.sentences))])
+            else:
+                parser = reader._parser(source, wants_tags, is_named=len(files) > 1)
+                description = parser.description
+                bursts = source.bursts(parser, passages and not coarse)
+            names_by_format[description].append(source.name)
+            for sentences, may_wait in bursts:
                 if coarse and self.tag_map:
                     sentences = map_tags(sentences, coarse, self.tag_map)
                 yield Burst(sentences, may_wait)
@@ -222,18 +206,22 @@ class Reader:
     def _tokenizes(self) -> bool:
         return self.tokenizer is not None if self.tokenize is None else self.tokenize
 
-    def _learned(self, sources: Iterator[Source]) -> tuple[Self, Iterable[Source]]:
-        """Returns this reader with what it learns from the sources' start, and the same sources."""
+    def _opened(
+        self, files: Sequence[PathLike], pauses: bool = False
+    ) -> tuple[Self, Iterator[Source]]:
+        """Returns this reader with what it learns from the files' start, and the files in turn."""
+        sources = (self._open(file, pauses) for file in files)
         given = {name: getattr(self, name) for name in _TOKENIZER_SETTINGS}
         if not self._tokenizes:
-            for name in filter(given.get, given):
+            if name := next(filter(given.get, given), None):
                 raise MitagsError(f"`{name}` is a setting of the tokeniser. Add `tokenize=True`.")
             return replace(self, tokenizer=None), sources
-        settings = {name: value for name, value in given.items() if value is not None}
-        settings |= {"lines": True} if self.ids else {}
         from mitags.formats.raw.abbreviations import learn
         from mitags.formats.raw.line_ends import LineEnds
 
+        settings = {name: value for name, value in given.items() if value is not None}
+        if self.ids:
+            settings["lines"] = True
         opened, text = _first_raw_text(sources)
         if self.tokenizer:
             tokenizer = replace(self.tokenizer, **settings)
@@ -243,28 +231,23 @@ class Reader:
         return reader, chain(opened, sources)
 
     def _open(self, path: PathLike, pauses: bool) -> Source:
-        """With `pauses` a model answers the text as it comes, and has no use for `X.tags`."""
-        name, is_words = source_name(path), plain.is_words_file(path)
         stream = Stream(path, self.encoding, _OPTION, pauses)
         head = detecting.head_of(stream.head(detecting.shows_its_format))
         if not (self.allow_empty or detecting.sample_of(head)):
             raise empty(path)
-        format = self._format(head, name, is_words)
-        if format == "text" and not is_words and self._tokenizes:
-            return Source(name, stream, head, None)
-        if format in FIELD_FORMATS:
-            return Source(name, stream, head, None, format)
-        parser = parser_for(format, head, name, self.choice, self.keeps_empty_lines)
-        if is_words and (self.keeps_tags or not pauses) and (tags := plain.tags_file_beside(path)):
-            parser = self._with_tags(parser, tags)
-        return Source(name, stream, head, parser)
+        is_words = plain.is_words_file(path)
+        format = self._format(head, source_name(path), is_words)
+        is_raw = format == "text" and self._tokenizes and not is_words
+        return Source(path, stream, head, RAW if is_raw else format)
 
-    def _format(self, head: list[str], name: str, is_words: bool) -> str:
+    def _format(self, head: list[str], name: str, is_words: bool = False) -> str:
         if self.word_column or self.tag_column:
             return "columns"
-        if self.format != "auto" or is_words:
-            return "text" if self.format == "auto" else self.format
-        if not self.ids and (format := opening.guess_format(head, name, self.field_choice)):
+        if self.format != "auto":
+            return self.format
+        if is_words:
+            return "text"
+        if not self.ids and (format := opening.guess_format(head, name, self)):
             return format
         format = detecting.guess_format(head[self.skip_rows :], name, self._tokenizes)
         if self.skip_rows and format != "columns":
@@ -277,14 +260,23 @@ class Reader:
         return format
 
     def _document(self, source: Source) -> Document:
-        assert source.field_format
-        lines = source.stream.lines()
-        document = opening.open_document(source.field_format, lines, source.name, self.field_choice)
-        if not document.sentences:
+        document = opening.open_document(source.format, source.stream.lines(), source.name, self)
+        if document.sentences:
+            document.sentences[0].tokenizer = self.tokenizer
+        else:
             logger.warning("%s has no text.", source.name)
-        for first in document.sentences[:1]:
-            first.tokenizer = self.tokenizer
         return document
+
+    def _parser(self, source: Source, wants_tags: bool, is_named: bool) -> Parser:
+        if source.format == RAW:
+            return self._raw_parser(source, is_named)
+        parser = parser_for(source.format, source.head, source.name, self, self.keeps_empty_lines)
+        if plain.is_words_file(source.path):
+            tags = plain.tags_file_beside(source.path) if wants_tags else None
+            return self._with_tags(parser, tags) if tags else parser
+        if parser.is_plain:
+            detecting.warn_if_raw(detecting.sample_of(source.head), source.name)
+        return parser
 
     def _with_tags(self, parser: Parser, tags: Path) -> Parser:
         def read(lines: Iterable[str], first_line: int) -> Iterator[Sentence]:
@@ -300,7 +292,7 @@ class Reader:
         assert tokenizer and line_ends
         if self.format == "auto" and self.ids is not False:
             detecting.check_tabs(source.head, source.name, tokenizer.ids)
-        document = Path(source.name).name * is_named
+        document = Path(source.name).name if is_named else ""
         text = RawText(
             tokenizer, source.head, line_ends, document, bool(self.ids), self.keeps_empty_lines
         )
@@ -310,15 +302,18 @@ class Reader:
 
 def _first_raw_text(sources: Iterator[Source]) -> tuple[list[Source], str]:
     """Returns as much as a tokeniser learns from, and the sources that were opened for it."""
-    opened, lines, room, still_open = [], [], _LEARNED_CHARACTERS, 0
+    opened, lines = [], []
+    room, still_open = _LEARNED_CHARACTERS, 0
     for source in sources:
         opened.append(source)
-        is_raw = source.parser is None and not source.field_format
-        for line in source.stream.head() if is_raw else ():
-            lines.append(line[:room].rstrip("\r\n"))
-            if (room := room - len(line)) <= 0:
-                break
-        still_open += not is_raw
+        if source.format == RAW:
+            for line in source.stream.head():
+                lines.append(line[:room].rstrip("\r\n"))
+                room -= len(line)
+                if room <= 0:
+                    break
+        else:
+            still_open += 1
         # A pipe's writer may be waiting for its answer.
         if room <= 0 or still_open >= _MOST_OPEN_FILES or source.stream.may_pause:
             break

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from mitags.corpus.sentence import malformed
 from mitags.corpus.vocabulary import normalise
+from mitags.formats.choices import ReadingChoice
 from mitags.formats.columns import check_one_line
 from mitags.formats.files import PathLike, read_lines, source_name, split_at_spaces
-from mitags.formats.layouts import ColumnChoice, Layout, share
+from mitags.formats.layouts import Layout, share
 from mitags.formats.tables import SPACES, TAB, Table
 from mitags.formats.titles import WORD_COLUMNS, Columns
 
@@ -90,14 +91,14 @@ def read_mapping(
 
 
 def read_word_list(
-    path: PathLike, choice: ColumnChoice | None = None, lines: Iterable[str] | None = None
+    path: PathLike, choice: ReadingChoice | None = None, lines: Iterable[str] | None = None
 ) -> list[SheetRow]:
     """Returns each row of a dictionary as its word, and then its cells of tags, if it has any.
 
     Lemmas, counts and glosses are left out. A list whose columns are unclear is refused, with
     the settings of `choice` that settle it.
     """
-    choice = choice or ColumnChoice()
+    choice = choice or ReadingChoice()
     table, rows = _open(path, WORD_COLUMNS, lines, choice.skip_rows)
     layout = Layout(table, [cells for _, cells in rows])
     word, tag = layout.choose(choice)

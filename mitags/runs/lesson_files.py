@@ -133,4 +133,4 @@ class LessonReader:
         if is_beside_text:
             with suppress(MitagsError):
                 return read_dictionary(path, known_tags, None, lines)
-        return read_dictionary(path, known_tags, self.reader.choice, lines)
+        return read_dictionary(path, known_tags, self.reader, lines)

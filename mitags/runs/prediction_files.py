@@ -16,10 +16,11 @@ from mitags.corpus.vocabulary import normalise, number_values
 from mitags.errors import MitagsError, check_choice
 from mitags.escaping import unescaped_tags
 from mitags.formats import conll, json_lines, plain
+from mitags.formats.choices import ReadingChoice
 from mitags.formats.columns import ColumnReader
 from mitags.formats.detecting import guess_format, head_of, sample_of
 from mitags.formats.files import PathLike, content, source_name
-from mitags.formats.layouts import ColumnChoice, Layout
+from mitags.formats.layouts import Layout
 from mitags.formats.pipes import Stream
 from mitags.formats.reading import Reader, empty
 from mitags.formats.tables import SPACES, TAB, Table
@@ -182,7 +183,7 @@ def _from_table(
         tags = layout.tag_columns(word) or [at for at in free if at != word]
     if len(tags) != 1:
         raise table.unclear("has no one column that must hold the predictions", _NAME_IT)
-    choice = ColumnChoice(word_column=word + 1, tag_column=tags[0] + 1, skip_rows=0)
+    choice = ReadingChoice(word_column=word + 1, tag_column=tags[0] + 1, skip_rows=0)
     sentences = list(ColumnReader(table, choice).read(lines))
     tokens = _from_sentences(sentences, table.source)
     has_others = table.width > 2 and not table.is_output

@@ -8,8 +8,8 @@ from typing import TypeAlias
 from mitags.corpus.sentence import NO_VALUE, malformed
 from mitags.corpus.vocabulary import normalise
 from mitags.errors import MitagsError
+from mitags.formats.choices import ReadingChoice
 from mitags.formats.files import PathLike, source_name
-from mitags.formats.layouts import ColumnChoice
 from mitags.formats.sheets import read_word_list
 
 logger = logging.getLogger(__name__)
@@ -24,7 +24,7 @@ _BETWEEN_TAGS = re.compile(r"(?<=[\w.$])\s*[,;|/]\s*(?=\w)|(?<=\w)[,;]$")
 def read_dictionary(
     path: PathLike,
     known_tags: Collection[str] = (),
-    choice: ColumnChoice | None = None,
+    choice: ReadingChoice | None = None,
     lines: Iterable[str] | None = None,
 ) -> tuple[Dictionary, dict[str, str]]:
     """Returns the entries, and the place where each tag first stands.

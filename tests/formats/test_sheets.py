@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from mitags import MitagsError
 from mitags.escaping import spreadsheet
-from mitags.formats.layouts import ColumnChoice
+from mitags.formats.choices import ReadingChoice
 from mitags.formats.sheets import read_mapping, read_sheet, read_word_list
 from mitags.formats.titles import TAG_TITLES, WORD_TITLES
 
@@ -69,7 +69,7 @@ def test_quotes_that_are_words_stay():
 
 
 def entries(text, **choice):
-    rows = read_word_list("list", ColumnChoice(**choice), text.splitlines(keepends=True))
+    rows = read_word_list("list", ReadingChoice(**choice), text.splitlines(keepends=True))
     return [row.cells for row in rows]
 
 

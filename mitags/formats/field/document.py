@@ -2,12 +2,10 @@
 
 import io
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 from mitags.corpus.sentence import GUESS, NO_VALUE, Notes, Sentence
-from mitags.corpus.tokenizer import Tokenizer
 from mitags.errors import MitagsError
 from mitags.escaping import for_terminal
 from mitags.formats.files import split_at_spaces
@@ -22,18 +20,6 @@ _NAMES_SHOWN, _CHARACTERS_SHOWN = 60, 50
 Token: TypeAlias = tuple[str, str, str]  # These are a word, its tag and its gloss.
 
 
-@dataclass(frozen=True, kw_only=True)
-class Choice:
-    """What the user has said of a file's tiers, markers or columns. `*` stands for any text."""
-
-    tier: str | None = None
-    tag_tier: str | None = None
-    gloss_tier: str | None = None
-    text_column: str | None = None
-    skip_rows: int | None = None
-    tokenizer: Tokenizer | None = None
-
-
 class Tag(NamedTuple):
     """A tag on its way into a file."""
 
@@ -46,7 +32,7 @@ class Tag(NamedTuple):
 
 
 class Document(Protocol):
-    """One file, made from its text, its name and a `Choice`."""
+    """One file, made from its text, its name and a `ReadingChoice`."""
 
     description: str  # This tells the user what was read.
     sentences: list[Sentence]

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from mitags.corpus.sentence import NO_VALUE, Notes, Sentence
 from mitags.corpus.tokenizer import Tokenizer
+from mitags.formats.choices import ReadingChoice
 from mitags.formats.field import markup
-from mitags.formats.field.document import Choice, Tag, label, make_sentence
+from mitags.formats.field.document import Tag, label, make_sentence
 from mitags.formats.field.eaf import Annotation, Tier, read_tiers
 from mitags.formats.field.elan_adding import Additions
 from mitags.formats.field.elan_tiers import TierChooser, Track
@@ -44,7 +45,7 @@ class _Utterance(NamedTuple):
 
 
 class Elan:
-    def __init__(self, text: str, source: str, choice: Choice) -> None:
+    def __init__(self, text: str, source: str, choice: ReadingChoice) -> None:
         self._root, self._source = markup.parse(text, source, "ANNOTATION_DOCUMENT"), source
         tracks = TierChooser(read_tiers(self._root, source), source, choice).tracks()
         utterances = chain(*(_utterances(track, choice.tokenizer) for track in tracks))

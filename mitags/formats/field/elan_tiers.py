@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from mitags.errors import MitagsError
-from mitags.formats.field.document import Choice, unclear
+from mitags.formats.choices import ReadingChoice
+from mitags.formats.field.document import unclear
 from mitags.formats.field.eaf import Tier
 from mitags.formats.field.names import ADDED, Role, matching, role_of
 
@@ -23,7 +24,7 @@ class Track(NamedTuple):
 
 
 class TierChooser:
-    def __init__(self, tiers: dict[str, Tier], source: str, choice: Choice) -> None:
+    def __init__(self, tiers: dict[str, Tier], source: str, choice: ReadingChoice) -> None:
         self._tiers, self._source = tiers, source
         self._named = {
             option: self._matching(option, pattern)

@@ -7,8 +7,9 @@ from pathlib import Path
 from lxml import etree
 
 from mitags.corpus.sentence import NO_VALUE, Notes, Sentence
+from mitags.formats.choices import ReadingChoice
 from mitags.formats.field import markup
-from mitags.formats.field.document import Choice, Tag, label, make_sentence, unclear
+from mitags.formats.field.document import Tag, label, make_sentence, unclear
 from mitags.formats.field.markup import Element, text_of
 from mitags.formats.field.morphemes import Morpheme, word_gloss, word_tag
 from mitags.formats.field.names import matching
@@ -24,7 +25,7 @@ _STEM_TYPES = ("stem", "root", "particle", "phrase")
 class Flex:
     """A tier is a level, an item's type and its language, such as `word-gls-en`."""
 
-    def __init__(self, text: str, source: str, choice: Choice) -> None:
+    def __init__(self, text: str, source: str, choice: ReadingChoice) -> None:
         self._root = markup.parse(text, source, "document", "interlinear-text")
         self._source, self._choice = source, choice
         self._values = _values_by_tier(self._root)

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Iterable
 
-from mitags.formats.field.document import Choice, Document, whole_text
+from mitags.formats.choices import ReadingChoice
+from mitags.formats.field.document import Document, whole_text
 from mitags.formats.field.names import role_of
 from mitags.formats.field.row_headers import has_sentences_in_rows
 from mitags.formats.files import content
@@ -15,7 +16,7 @@ _OTHER_MARKS = re.compile(
 )
 
 
-def guess_format(head: list[str], source: str, choice: Choice) -> str | None:
+def guess_format(head: list[str], source: str, choice: ReadingChoice) -> str | None:
     """Returns one of `FIELD_FORMATS`, by a file's first lines, or None for any other file."""
     sample = list(filter(None, map(content, head)))
     start = "\n".join(sample[:200])
@@ -33,11 +34,13 @@ def guess_format(head: list[str], source: str, choice: Choice) -> str | None:
     return "table" if has_sentences_in_rows(head, source, choice) else None
 
 
-def open_document(format: str, lines: Iterable[str], source: str, choice: Choice) -> Document:
+def open_document(
+    format: str, lines: Iterable[str], source: str, choice: ReadingChoice
+) -> Document:
     # lxml is imported only for the files that need it.
     from mitags.formats.field import elan, flex, rows, toolbox
 
-    kinds: dict[str, Callable[[str, str, Choice], Document]] = {
+    kinds: dict[str, Callable[[str, str, ReadingChoice], Document]] = {
         "elan": elan.Elan,
         "flex": flex.Flex,
         "toolbox": toolbox.Toolbox,

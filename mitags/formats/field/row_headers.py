@@ -5,8 +5,8 @@ from collections import Counter
 
 from mitags.corpus.sentence import malformed
 from mitags.errors import MitagsError
+from mitags.formats.choices import ReadingChoice
 from mitags.formats.conll import looks_like_conll
-from mitags.formats.field.document import Choice
 from mitags.formats.field.names import matching, role_of
 from mitags.formats.tables import TAB, Row, Table
 from mitags.formats.titles import WORD_TITLES, bare_title
@@ -25,7 +25,7 @@ def speaker_of(title: str) -> str:
     return title.partition("@")[2]
 
 
-def has_sentences_in_rows(head: list[str], source: str, choice: Choice) -> bool:
+def has_sentences_in_rows(head: list[str], source: str, choice: ReadingChoice) -> bool:
     """Returns whether a file's first lines are such a table, or the user has said that they are."""
     lines = [line.strip() for line in head[choice.skip_rows :] if line.strip()]
     # Prose has a space after its commas, and a header has none.
@@ -51,7 +51,9 @@ def has_sentences_in_rows(head: list[str], source: str, choice: Choice) -> bool:
     return is_even and not is_prose and 4 * sum(" " in text for text in texts) > len(texts)
 
 
-def titled_rows(lines: list[str], source: str, choice: Choice) -> tuple[list[str], list[Row]]:
+def titled_rows(
+    lines: list[str], source: str, choice: ReadingChoice
+) -> tuple[list[str], list[Row]]:
     """Returns the header, and the rows under it with a cell for each of its titles."""
     rows = _read(lines, source, choice.skip_rows)
     if not rows:
@@ -84,7 +86,7 @@ def _read(lines: list[str], source: str, skip_rows: int | None) -> list[Row]:
     return [row for row in table.read(lines) if row.kind == "data"]
 
 
-def _header_at(rows: list[Row], choice: Choice) -> int:
+def _header_at(rows: list[Row], choice: ReadingChoice) -> int:
     """Returns the first row that has several cells, or that is only the text's title."""
     given = choice.text_column or choice.tier
     for at, (_, cells, _) in enumerate(rows[:_MAX_TITLE_ROWS]):

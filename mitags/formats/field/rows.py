@@ -7,7 +7,8 @@ from pathlib import Path
 
 from mitags.corpus.sentence import Notes, Sentence
 from mitags.errors import MitagsError
-from mitags.formats.field.document import Choice, make_sentence, one_line, unclear
+from mitags.formats.choices import ReadingChoice
+from mitags.formats.field.document import make_sentence, one_line, unclear
 from mitags.formats.field.markers import lines_of
 from mitags.formats.field.names import Role, matching, role_of
 from mitags.formats.field.row_headers import is_text_title, speaker_of, titled_rows
@@ -19,7 +20,7 @@ _ROLES: tuple[Role, ...] = ("tag", "gloss", "reference", "speaker", "translation
 class Rows:
     """The header's titles are taken as the names of tiers are."""
 
-    def __init__(self, text: str, source: str, choice: Choice) -> None:
+    def __init__(self, text: str, source: str, choice: ReadingChoice) -> None:
         self._source, self._choice = source, choice
         self._header, self._rows = titled_rows(lines_of(text), source, choice)
         texts = self._named("text_column") or self._named("tier") or self._usual_text()

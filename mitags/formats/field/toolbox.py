@@ -10,9 +10,10 @@ from typing import NamedTuple
 from mitags.corpus.sentence import Notes, Sentence
 from mitags.errors import MitagsError
 from mitags.escaping import escaped_tag, unescaped_tags
+from mitags.formats.choices import ReadingChoice
 from mitags.formats.field import alignment
 from mitags.formats.field.alignment import Cell, cells_of
-from mitags.formats.field.document import Choice, Tag, Token, make_sentence, unclear
+from mitags.formats.field.document import Tag, Token, make_sentence, unclear
 from mitags.formats.field.markers import Field, lines_of, read_fields, values_by_marker
 from mitags.formats.field.morphemes import Morpheme, affix_tags, word_gloss, word_tag
 from mitags.formats.field.names import ADDED, Role, matching, role_of
@@ -37,7 +38,7 @@ class _Record(NamedTuple):
 
 
 class Toolbox:
-    def __init__(self, text: str, source: str, choice: Choice) -> None:
+    def __init__(self, text: str, source: str, choice: ReadingChoice) -> None:
         self._lines, self._source, self._choice = lines_of(text), source, choice
         fields = read_fields(self._lines)
         self._values = values_by_marker(fields)

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mitags import MitagsError
-from mitags.formats.field.document import Choice
+from mitags.formats.choices import ReadingChoice
 from mitags.formats.field.toolbox import Toolbox
 
 SENTENCES = ["kurim/n/dog-PL tasu/v/3-sleep , mi/pron/1SG su/_/sleep .", "kuri nasu"]
@@ -86,7 +86,7 @@ def test_columns_are_found_however_they_were_counted(words, width):
         forms, glosses = zip(*(padded(form, f"g{number}") for form in morphemes), strict=True)
         columns.append(padded("".join(morphemes), "".join(forms)[:-1], "".join(glosses)[:-1]))
     text = "\\tx {}\n\\mb {}\n\\ge {}\n".format(*map("".join, zip(*columns, strict=True)))
-    (sentence,) = Toolbox(text, "a", Choice()).sentences
+    (sentence,) = Toolbox(text, "a", ReadingChoice()).sentences
     assert sentence.glosses == ["-".join([f"g{at}"] * len(word)) for at, word in enumerate(words)]
 
 
