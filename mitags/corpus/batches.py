@@ -11,7 +11,7 @@ def sentence_batches(
     most_sentences: int | None = None,
     rng: np.random.Generator | None = None,
 ) -> list[np.ndarray]:
-    """Yields [sentence, word] token indices that cover the corpus once. An `rng` shuffles them."""
+    """Returns [sentence, word] token indices that cover the corpus once. `rng` shuffles them."""
     batches, lengths = [], corpus.lengths
     for length in np.unique(lengths[lengths > 0]):
         starts = corpus.offsets[:-1][lengths == length]

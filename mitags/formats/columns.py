@@ -8,6 +8,7 @@ from xml.sax.saxutils import unescape
 from mitags.corpus.sentence import NO_VALUE, Sentence, malformed
 from mitags.escaping import unescaped_tags
 from mitags.formats.choices import ReadingChoice
+from mitags.formats.conll import RANGE_OR_EMPTY_NODE
 from mitags.formats.files import split_at_spaces
 from mitags.formats.layouts import Layout
 from mitags.formats.tables import SPACES, TAB, Row, Table
@@ -16,7 +17,6 @@ from mitags.formats.titles import looks_like_tag
 logger = logging.getLogger(__name__)
 
 _SENTENCE_NAME = re.compile(r"""#\s*sent_id\s*=\s*(.+)|<s\s(?:.*\s)?id=["']([^"']+)""")
-_RANGE_OR_EMPTY_NODE = re.compile(r"\d+[-.]\d+")
 _QUOTE_ENTITIES = {"&quot;": '"', "&apos;": "'"}
 
 
@@ -33,7 +33,8 @@ def sentence_ends(table: Table) -> tuple[list[int], int]:
     marks = {"data": "|", "blank": " ", "break": "  ", "comment": ""}
     outline = "".join(marks[row.kind] for row in table.sample)
     gaps = list(map(len, outline.split("|")[1:-1]))
-    spacing = int(bool(gaps) and min(gaps) == 1 < max(gaps))
+    is_double_spaced = bool(gaps) and min(gaps) == 1 and max(gaps) > 1
+    spacing = int(is_double_spaced)
     return [at for at, gap in enumerate(gaps) if gap > spacing], spacing
 
 
@@ -46,11 +47,13 @@ class ColumnReader:
         self._width = max(table.width, self.word + 1, (self.tag or 0) + 1)
         self._tags = {row[self.tag] for row in table.rows if self.tag and len(row) == self._width}
         ends, self._spacing = sentence_ends(table)
+        # One column may name each word's sentence, and another may number its words.
         self._naming = table.places.get("sentence")
         others = [at for at in range(table.width) if at not in (self.word, self.tag, self._naming)]
         numbering = [at for at in others if at < self.word and layout.numbers_words(at)]
         self._numbering = min(numbering, default=None)
-        is_parted = ends or any(layout.values[at].count("1") > 1 for at in numbering[:1])
+        starts_again = self._numbering is not None and layout.values[self._numbering].count("1") > 1
+        is_parted = bool(ends) or starts_again
         if self._naming is None and not is_parted:
             others.sort(key=lambda at: (at > self.word, abs(at - self.word)))
             no_lemmas = (at for at in others if not layout.are_alike(self.word, at))
@@ -67,22 +70,23 @@ class ColumnReader:
     def read(self, lines: Iterable[str], first_line: int = 1) -> Iterator[Sentence]:
         rows: list[Row] = []
         name = first_name = None
-        is_over, blanks, last_number, last_name = False, 0, "", ""
+        is_over, blanks = False, 0
+        last_number = last_name = ""
         for row in self._table.read(lines, first_line):
             blanks = blanks + 1 if row.kind == "blank" else 0
             is_over |= row.kind == "break" or blanks > self._spacing
             if row.kind != "data":
-                named = _SENTENCE_NAME.match(row.cells[0])
-                name = named[1] or named[2] if named else name
+                if named := _SENTENCE_NAME.match(row.cells[0]):
+                    name = named[1] or named[2]
                 continue
             cells = self._completed(row)
             number = "" if self._numbering is None else cells[self._numbering]
-            if _RANGE_OR_EMPTY_NODE.fullmatch(number):
+            if RANGE_OR_EMPTY_NODE.fullmatch(number):
                 continue
             if self._naming is not None and cells[self._naming]:
                 # An empty row in a spreadsheet ends no sentence whose name goes on.
-                is_over, name = cells[self._naming] != last_name, cells[self._naming]
-                last_name = name
+                name = cells[self._naming]
+                is_over, last_name = name != last_name, name
             is_over |= number in ("0", "1") and (number, last_number) != ("1", "0")
             if is_over and rows:
                 yield self._sentence(rows, first_name)
@@ -123,8 +127,9 @@ class ColumnReader:
         cells, width, separator = row.cells, self._width, self._table.separator
         if separator == TAB:
             typed = split_at_spaces(cells[0])  # One row may have been typed with spaces.
-            is_typed = len(cells) == 1 and len(typed) == width and self.tag is not None
-            return typed if is_typed and self._is_tag(typed[self.tag or 0]) else cells
+            if len(cells) == 1 and len(typed) == width and self.tag is not None:
+                return typed if self._is_tag(typed[self.tag]) else cells
+            return cells
         is_sound = not any(cells[width:])
         if separator == SPACES:
             is_sound = self._numbering is not None or len(cells) == self.word + 1

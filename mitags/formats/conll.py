@@ -14,7 +14,7 @@ ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
 COLUMNS = 10
 GOLD_COLUMNS = {"upos": UPOS, "xpos": XPOS}
 
-_RANGE_OR_EMPTY_NODE = re.compile(r"\d+[-.]\d+")
+RANGE_OR_EMPTY_NODE = re.compile(r"\d+[-.]\d+")
 # The Universal Treebank has an ID `o1`, so stray characters round the number are let through.
 _WORD_ID = re.compile(r"\D*0*(\d+)\D*")
 # Spaces in place of tabs count too: such a file has lost its columns, and must be refused.
@@ -117,7 +117,7 @@ def _add_row(sentence: Sentence, text: str, number: int) -> None:
         )
     expected = str(len(sentence.words) + 1)
     if row[ID] != expected:
-        if _RANGE_OR_EMPTY_NODE.fullmatch(row[ID].strip()):
+        if RANGE_OR_EMPTY_NODE.fullmatch(row[ID].strip()):
             return
         found = _WORD_ID.fullmatch(row[ID])
         if not found or found[1] != expected:
@@ -138,10 +138,10 @@ def _annotated(sentence: Sentence, gold: int) -> Sentence:
     if "Gloss=" in "".join(sentence.lines):
         sentence.glosses = [misc_value(misc, "Gloss") for misc in sentence.column(MISC)]
         sentence.notes = _notes(sentence.lines)
-    elif sentence.lines[0].lstrip("\ufeff")[:1] == "#" and any(
-        (notes := _notes(sentence.lines))[1:]
-    ):
-        sentence.notes = notes
+    elif content(sentence.lines[0]).startswith("#"):
+        notes = _notes(sentence.lines)
+        # Every treebank has ids, which alone are not worth their memory.
+        sentence.notes = notes if notes.speaker or notes.translation else None
     return sentence
 
 
@@ -153,10 +153,8 @@ def misc_value(misc: str, key: str) -> str:
 
 def _notes(lines: list[str]) -> Notes:
     comments = takewhile(lambda line: line[:1] == "#", map(content, lines))
-    values = {found.lastgroup: found for found in map(_NOTE.match, comments) if found}
-    return Notes(
-        **{str(name): found.string[found.end() :].strip() for name, found in values.items()}
-    )
+    found = filter(None, map(_NOTE.match, comments))
+    return Notes(**{str(note.lastgroup): note.string[note.end() :].strip() for note in found})
 
 
 def _is_cut_off(last: Sentence) -> bool:

@@ -58,6 +58,11 @@ def content(line: str) -> str:
     return line.lstrip("\ufeff").strip()
 
 
+def sample_of(lines: Iterable[str]) -> list[str]:
+    """Returns the content of the lines that have any."""
+    return list(filter(None, map(content, lines)))
+
+
 def split_at_spaces(text: str) -> list[str]:
     """Splits as `str.split` does, except that a no-break space stays inside its word."""
     if text.isascii() or not ("\u00a0" in text or "\u202f" in text or "\u2007" in text):
@@ -92,7 +97,8 @@ def line_blocks(
                 raise malformed(source, number, f"{limit}. Break it into sentences.")
             rest = lines.pop() if lines and not text.endswith(("\n", "\r")) else ""
             if lines:
-                lines[0], started, length = "".join([*started, lines[0]]), [], 0
+                lines[0] = "".join([*started, lines[0]])
+                started, length = [], 0
                 number += len(lines)
                 yield lines
             started.append(rest)
@@ -131,7 +137,7 @@ def _decoded(path: PathLike, encoding: str, pauses: bool) -> Iterator[str]:
         try:
             while block := stream.read1(_BLOCK_BYTES):
                 text = held + decoder.decode(block)
-                held = "\r" * text.endswith("\r")
+                held = "\r" if text.endswith("\r") else ""
                 if text := text.removesuffix(held):
                     yield text
                 if pauses and not _has_more(stream, max(0, patient_until - time.monotonic())):

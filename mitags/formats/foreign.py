@@ -38,9 +38,11 @@ _MARKUP = [
     (r"(?i)<!DOCTYPE html|<html\b", "an HTML page", _AS_TEXT),
     (r"", "XML", _EXTRACT),
 ]
+_USFM = r"\\id [0-9A-Z]{3}\b.*^\\[cv] \d"
+_LATEX = r".*^\\(documentclass|begin\{)"
 _TEXT = [
-    (r"\\id [0-9A-Z]{3}\b.*^\\[cv] \d", "Scripture in USFM", _EXTRACT),
-    (r".*^\\(documentclass|begin\{)", "LaTeX", _EXTRACT),
+    (_USFM, "Scripture in USFM", _EXTRACT),
+    (_LATEX, "LaTeX", _EXTRACT),
     (r'\[?\s*\{\s*"[^"\n]*"\s*:|(\[\s*)+"[^"\n]*"(,|\s*\]\s*[,\]\n])', "JSON", _EXTRACT),
     (r"\[[\[(]{1,2}'[^\n]+', ", "a list as Python prints it", _EXTRACT),
     (r'File type = "ooTextFile', "a Praat TextGrid", _EXTRACT),
@@ -86,6 +88,22 @@ def is_sheet(sample: list[str]) -> bool:
     return any(len(_SHEET_TITLES.intersection(row)) > 2 for row in titles)
 
 
+def has_markers(sample: list[str]) -> bool:
+    """Returns whether these lines are fields such as `\\tx`, as Toolbox writes them."""
+    fields = sum(bool(_TOOLBOX_FIELD.match(line)) for line in sample)
+    has_header = bool(sample) and sample[0].startswith("\\_sh ")
+    return has_header or (fields >= 2 and 3 * fields >= len(sample))
+
+
+def has_headwords(sample: list[str]) -> bool:
+    return any(line.split()[:1] == ["\\lx"] for line in sample)
+
+
+def is_other_markup(sample: list[str]) -> bool:
+    """Scripture, LaTeX and Toolbox's own settings have backslashes too."""
+    return bool(re.match(rf"{_USFM}|{_LATEX}|\\\+", "\n".join(sample), re.DOTALL | re.MULTILINE))
+
+
 def refuse_other_text(sample: list[str], source: str) -> None:
     if is_sheet(sample):
         raise SheetError(f"{source} is a sheet of questions. Give it to `mitags teach`.")
@@ -93,9 +111,8 @@ def refuse_other_text(sample: list[str], source: str) -> None:
     for signature, kind, remedy in _TEXT:
         if re.match(signature, text, re.DOTALL | re.MULTILINE):
             raise _refusal(source, kind, remedy)
-    fields = sum(bool(_TOOLBOX_FIELD.match(line)) for line in sample)
-    if text.startswith("\\_sh ") or (fields >= 2 and 3 * fields >= len(sample)):
-        if re.search(r"^\\lx\s", text, re.MULTILINE):
+    if has_markers(sample):
+        if has_headwords(sample):
             remedy = f"{_AS_LEXICON} Or name the marker of its examples with `tier`."
             raise _refusal(source, "a Toolbox dictionary", remedy)
         raise _refusal(source, "Toolbox's settings", "Give the file of texts.")

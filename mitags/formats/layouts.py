@@ -45,8 +45,9 @@ class Layout:
 
     def likeliest_word(self, tag: int | None = None) -> int:
         """Returns the first column that holds no numbers, tags or names of documents."""
-        if (titled := self.table.places.get("word", tag)) != tag:
-            return titled or 0
+        titled = self.table.places.get("word")
+        if titled is not None and titled != tag:
+            return titled
         texts, capitals = self._free("text", tag), self._free("capitals", tag)
         # Words in capitals are told by their lemmas.
         spelled = [at for at in capitals if any(self.are_alike(at, lemma) for lemma in texts)]
@@ -114,9 +115,9 @@ class Layout:
         if not (tags := self.tag_columns(word)):
             return None
         if "tag" in self.table.places or self.kinds[tags[0]] != "text":
-            return tags[1] if choice.gold_column == "xpos" and tags[1:] else tags[0]
+            return tags[1] if choice.gold_column == "xpos" and len(tags) > 1 else tags[0]
         is_varied = len(set(self.values[tags[0]])) > max(20, _MOST * len(set(self.values[word])))
-        if tags[1:] or is_varied:
+        if len(tags) > 1 or is_varied:
             listed = " or ".join(str(at + 1) for at in tags)
             raise self.table.unclear(f"may or may not have tags in column {listed}", _NAME_THEM)
         return tags[0]

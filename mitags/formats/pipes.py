@@ -109,7 +109,7 @@ def batches(bursts: Iterable[Burst[Piece]], most_words: int = 100_000) -> Iterat
 
     As with `groupby`, each batch must be used up before the next.
     """
-    pieces = chain.from_iterable(chain(burst, [None] * may_wait) for burst, may_wait in bursts)
+    pieces = _with_waits(bursts)
     limit = _FIRST_BATCH_WORDS
 
     def batch(first: Piece) -> Iterator[Piece]:
@@ -125,3 +125,11 @@ def batches(bursts: Iterable[Burst[Piece]], most_words: int = 100_000) -> Iterat
                 return
 
     return map(batch, filter(None, pieces))
+
+
+def _with_waits(bursts: Iterable[Burst[Piece]]) -> Iterator[Piece | None]:
+    """Yields the sentences, and None wherever the next may be long in coming."""
+    for sentences, may_wait in bursts:
+        yield from sentences
+        if may_wait:
+            yield None

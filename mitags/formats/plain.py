@@ -13,7 +13,8 @@ JOINERS = {"slash": "/", "underscore": "_"}
 
 def read_text(lines: Iterable[str], source: str, first_line: int = 1) -> Iterator[Sentence]:
     for number, line in enumerate(lines, first_line):
-        if words := line.split() if line.isascii() else split_at_spaces(line.lstrip("\ufeff")):
+        words = line.split() if line.isascii() else split_at_spaces(line.lstrip("\ufeff"))
+        if words:
             yield Sentence(words, None, source, number)
 
 

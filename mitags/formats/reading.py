@@ -18,7 +18,7 @@ from mitags.formats import conll, datasets, detecting, folders, pipes, plain
 from mitags.formats.choices import FIELD_FORMATS, FORMATS, ReadingChoice
 from mitags.formats.field import opening
 from mitags.formats.field.document import Document
-from mitags.formats.files import STDIN, PathLike, read_lines, source_name
+from mitags.formats.files import STDIN, PathLike, read_lines, sample_of, source_name
 from mitags.formats.foreign import ForeignFileError, SheetError
 from mitags.formats.pipes import Burst, Stream
 from mitags.formats.sources import RAW, Parser, Source, checked, parser_for
@@ -172,7 +172,7 @@ class Reader(ReadingChoice):
         is_field = opening.guess_format(head, str(file), self)
         if self.format in ("auto", *FIELD_FORMATS) and not (is_field or plain.is_words_file(file)):
             detecting.guess_format(head, str(file), is_raw=True)  # It refuses other kinds.
-        return bool(detecting.sample_of(head))
+        return bool(sample_of(head))
 
     def _bursts(
         self, files: Sequence[PathLike], pauses: bool = False, passages: bool = False
@@ -183,7 +183,7 @@ class Reader(ReadingChoice):
         wants_tags = self.keeps_tags or not pauses
         names_by_format = defaultdict(list)
         for source in sources:
-            if not detecting.sample_of(source.head):
+            if not sample_of(source.head):
                 logger.warning("%s is empty.", source.name)
             if source.format in FIELD_FORMATS:
                 document = reader._document(source)
@@ -233,7 +233,7 @@ class Reader(ReadingChoice):
     def _open(self, path: PathLike, pauses: bool) -> Source:
         stream = Stream(path, self.encoding, _OPTION, pauses)
         head = detecting.head_of(stream.head(detecting.shows_its_format))
-        if not (self.allow_empty or detecting.sample_of(head)):
+        if not (self.allow_empty or sample_of(head)):
             raise empty(path)
         is_words = plain.is_words_file(path)
         format = self._format(head, source_name(path), is_words)
@@ -275,7 +275,7 @@ class Reader(ReadingChoice):
             tags = plain.tags_file_beside(source.path) if wants_tags else None
             return self._with_tags(parser, tags) if tags else parser
         if parser.is_plain:
-            detecting.warn_if_raw(detecting.sample_of(source.head), source.name)
+            detecting.warn_if_raw(sample_of(source.head), source.name)
         return parser
 
     def _with_tags(self, parser: Parser, tags: Path) -> Parser:
@@ -397,7 +397,7 @@ def _as_path(path: object) -> PathLike:
 def sample_lines(path: PathLike, encoding: str, option: str) -> tuple[list[str], Iterator[str]]:
     """Returns the content of a file's first lines, and all its lines. It reads them once."""
     stream = Stream(path, encoding, option)
-    return detecting.sample_of(detecting.head_of(stream.head())), stream.lines()
+    return sample_of(detecting.head_of(stream.head())), stream.lines()
 
 
 def empty(path: PathLike) -> MitagsError:

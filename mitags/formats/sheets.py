@@ -13,10 +13,8 @@ from mitags.formats.choices import ReadingChoice
 from mitags.formats.columns import check_one_line
 from mitags.formats.files import PathLike, read_lines, source_name, split_at_spaces
 from mitags.formats.layouts import Layout, share
-from mitags.formats.tables import SPACES, TAB, Table
+from mitags.formats.tables import HEAD_LINES, SPACES, TAB, Table
 from mitags.formats.titles import WORD_COLUMNS, Columns
-
-_HEAD_LINES = 200
 
 
 class SheetRow(NamedTuple):
@@ -113,7 +111,8 @@ def read_word_list(
         entry = [cells[at] if at < len(cells) else "" for at in (word, *tags)]
         check_one_line(table.source, line, *entry)
         is_long = table.header and table.separator != TAB and any(cells[table.width :])
-        if not entry[0] or (is_long and tags[-1:] < [len(cells) - 1]):
+        ends_with_tag = bool(tags) and tags[-1] >= len(cells) - 1
+        if not entry[0] or (is_long and not ends_with_tag):
             problem = "this row is not a word and its tags. Quote a cell that holds the separator."
             raise malformed(table.source, line, problem)
         found.append(SheetRow(line, [entry[0], *filter(None, entry[1:])]))
@@ -142,7 +141,7 @@ def _open(
 ) -> tuple[Table, list[SheetRow]]:
     """Returns the table and its rows of data. A title has no value, so nothing goes with it."""
     texts = list(read_lines(path) if lines is None else lines)
-    table = Table(texts[:_HEAD_LINES], source_name(path), columns, skip_rows)
+    table = Table(texts[:HEAD_LINES], source_name(path), columns, skip_rows)
     data = [row for row in table.read(texts) if row.kind == "data"]
     if not table.header and table.separator != SPACES:
         data = list(dropwhile(lambda row: table.is_title(row.cells), data))

@@ -14,10 +14,12 @@ from mitags.formats.files import split_at_spaces
 from mitags.formats.titles import Columns, looks_like_tag, titled_columns
 
 TAB, SPACES = "\t", " "
+HEAD_LINES = 200  # This many lines show a file's format.
+MAX_TITLE_ROWS = 20
 Kind = Literal["data", "blank", "comment", "break"]
 
 _PADDING = "\ufeff \r\n"
-_MAX_TITLE_ROWS = _MAX_LINES_IN_A_ROW = 20
+_MAX_LINES_IN_A_ROW = 20
 # These are a vertical file's elements, CoNLL-2003's documents and the ends of MeCab's sentences.
 _MARKUP = re.compile(r"<(?!unk>)[/?!]?([A-Za-z-][\w:.-]*)(\s[^<>\t]*)?/?>|-DOCSTART-(\s.*)?|EOS")
 _BREAKING_ELEMENTS = frozenset({"s", "sent", "sentence", "u", "eos", "p", "head", "text", "doc"})
@@ -58,7 +60,8 @@ class Table:
         padding: str | None = None,
         separator: str | None = None,
     ) -> None:
-        self.source, self._padding, self._last_title_line = source, padding, skip_rows or 0
+        self.source, self._padding = source, padding
+        self._last_title_line = skip_rows or 0
         texts = [line.strip(_PADDING) for line in head[skip_rows:] if line.strip(_PADDING + TAB)]
         self._find_elements(texts)
         texts = [t for t in texts if not (_MARKUP.fullmatch(t) or _DECORATION.fullmatch(t))]
@@ -71,7 +74,8 @@ class Table:
         self.separator = separator or _separator(texts, plain, columns)
         self._quotes_all = 2 * sum(bool(_QUOTED_CELL.search(text)) for text in plain) > len(plain)
         tabbed = [text.strip().split(TAB) for text in plain if TAB in text.strip()]
-        self._is_lined_up = len(set(map(_filled, tabbed))) == 1 < len(set(map(len, tabbed)))
+        # Some people type as many tabs as it takes to line the columns up.
+        self._is_lined_up = len(set(map(_filled, tabbed))) == 1 and len(set(map(len, tabbed))) > 1
         self.width = len(self.header)
         if not self.is_output:
             self._find_top(list(self.read(head)), columns, may_have_title=skip_rows is None)
@@ -119,7 +123,7 @@ class Table:
         widths = Counter(len(row.cells) for row in plain if row.cells[1:])
         self.width = max(widths, key=lambda width: (widths[width], -width), default=1)
         blank_lines = {row.line for row in rows if row.kind == "blank"}
-        for line, cells, _ in filled[:_MAX_TITLE_ROWS]:
+        for line, cells, _ in filled[:MAX_TITLE_ROWS]:
             above = [_filled(row.cells) for row in plain if row.line < line]
             is_widest = _filled(cells) > max(above, default=0)
             is_on_top = is_widest or line - 1 in blank_lines or self.separator == SPACES
@@ -163,7 +167,8 @@ class Table:
         while (text := ahead.popleft() if ahead else next(texts, None)) is not None:
             if text.count('"') % 2:
                 ahead.extend(islice(texts, _MAX_LINES_IN_A_ROW - len(ahead)))
-            cells, length = ('"' in text and self._unquoted([text, *ahead])) or (self._cut(text), 1)
+            unquoted = self._unquoted([text, *ahead]) if '"' in text else None
+            cells, length = unquoted or (self._cut(text), 1)
             for _ in range(length - 1):
                 ahead.popleft()
             yield number, text, [from_spreadsheet(cell.strip(self._padding)) for cell in cells]
@@ -208,7 +213,7 @@ def _filled(cells: list[str]) -> int:
 
 def _is_header(cells: list[str], separator: str, columns: Columns) -> bool:
     """Between spaces every word must be a title, since `the word tag` may be a sentence."""
-    least = max(2, len(cells) * (separator == SPACES))
+    least = max(2, len(cells)) if separator == SPACES else 2
     has_number = any(re.fullmatch(r"[\d.,]+", cell) for cell in cells)
     return len(titled_columns(cells, columns)) >= least and not has_number
 
@@ -216,10 +221,12 @@ def _is_header(cells: list[str], separator: str, columns: Columns) -> bool:
 def _separator(texts: list[str], plain: list[str], columns: Columns) -> str:
     """Returns the separator that gives a header, or else the one that most rows have."""
     for mark in (TAB, ";", ",", SPACES):
-        rows = (list(filter(None, text.split(mark))) for text in texts[:_MAX_TITLE_ROWS])
+        rows = (list(filter(None, text.split(mark))) for text in texts[:MAX_TITLE_ROWS])
         if any(_is_header(cells, mark, columns) for cells in rows):
             return mark
-    if 0 < sum(TAB in text for text in plain) >= sum(TAB not in t and SPACES in t for t in plain):
+    tabbed = sum(TAB in text for text in plain)
+    spaced = sum(TAB not in text and SPACES in text for text in plain)
+    if tabbed >= max(1, spaced):
         return TAB
     # `New York,NOUN` has a word before its comma, and `run NOUN,VERB` has a tag too.
     starts = {mark: [t[: t.find(mark, 1)] for t in plain if mark in t] for mark in ";,"}

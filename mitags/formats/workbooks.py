@@ -80,7 +80,8 @@ def _check_contents(archive: zipfile.ZipFile, source: str) -> None:
 
 
 def _first_text(sheets: Iterable[_Sheet], source: str) -> str:
-    chosen, rows, others = "", list[list[str]](), []
+    chosen, others = "", []
+    rows: list[list[str]] = []
     for name, sheet in sheets:
         if not rows:
             chosen, rows = name, _expanded(sheet, source)

@@ -18,8 +18,8 @@ from mitags.escaping import unescaped_tags
 from mitags.formats import conll, json_lines, plain
 from mitags.formats.choices import ReadingChoice
 from mitags.formats.columns import ColumnReader
-from mitags.formats.detecting import guess_format, head_of, sample_of
-from mitags.formats.files import PathLike, content, source_name
+from mitags.formats.detecting import guess_format, head_of
+from mitags.formats.files import PathLike, content, sample_of, source_name
 from mitags.formats.layouts import Layout
 from mitags.formats.pipes import Stream
 from mitags.formats.reading import Reader, empty

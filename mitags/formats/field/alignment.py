@@ -11,7 +11,7 @@ from itertools import count
 from typing import NamedTuple
 
 from mitags.formats.field.document import label
-from mitags.formats.field.morphemes import JOINERS, Morpheme, joined
+from mitags.formats.field.morphemes import JOINERS, Morpheme, tied_runs
 from mitags.formats.field.utterances import is_word
 
 _CELL = re.compile(r"[^ \t]+")
@@ -23,11 +23,11 @@ def _letters(text: str) -> int:
     return sum(not unicodedata.combining(character) for character in text)
 
 
-def byte_length(text: str) -> int:
+def _bytes(text: str) -> int:
     return len(text.encode(errors="replace"))
 
 
-MEASURES: tuple[Callable[[str], int], ...] = (byte_length, len, _letters)
+MEASURES: tuple[Callable[[str], int], ...] = (_bytes, len, _letters)
 
 
 class Cell(NamedTuple):
@@ -68,7 +68,7 @@ def unfused(cells: Iterable[Cell], known: Collection[str]) -> list[Cell]:
 def morphemes_under(
     words: list[Cell], forms: list[Cell], labels: list[Cell]
 ) -> list[list[Morpheme]] | None:
-    """Returns each word's morphemes, with `labels` as their tags and glosses, if they line up.
+    """Returns each word's morphemes, with their labels, or None if the lines do not line up.
 
     Args:
         forms: The line of morphemes, which may be empty.
@@ -76,13 +76,11 @@ def morphemes_under(
     """
     if not labels:
         return [[] for _ in words]
-    is_by_word = len(labels) == len(words) == len(joined([cell.text for cell in labels]))
+    is_by_word = len(labels) == len(words) == len(_runs(labels))
     if not forms or (is_by_word and len(labels) != len(forms)):
         forms = labels
-    runs = joined([cell.text for cell in forms])
-    if len(forms) == len(words) > len(runs) and len(joined([cell.text for cell in words])) == len(
-        runs
-    ):
+    runs = _runs(forms)
+    if len(forms) == len(words) > len(runs) == len(_runs(words)):
         runs = [[at] for at in range(len(forms))]  # The text has the same hyphens and spaces.
     by_word, by_form = _under(words, [forms[run[0]] for run in runs]), _under(forms, labels)
     if by_word is None or by_form is None:
@@ -90,10 +88,14 @@ def morphemes_under(
     morphemes = []
     for form, places in zip(forms, by_form, strict=True):
         value = label(" ".join(labels[at].text for at in places))
-        morphemes.append(Morpheme(form.text, value, value))
+        morphemes.append(Morpheme(form.text, value))
     analyses = ([morphemes[at] for run in found for at in runs[run]] for found in by_word)
     # A hyphen may have a column of its own, and then it is no morpheme.
     return [[part for part in word if part.form.strip(JOINERS)] or word for word in analyses]
+
+
+def _runs(cells: list[Cell]) -> list[list[int]]:
+    return tied_runs([cell.text for cell in cells])
 
 
 def _under(upper: Sequence[Cell], lower: Sequence[Cell]) -> list[list[int]] | None:
@@ -105,7 +107,8 @@ def _under(upper: Sequence[Cell], lower: Sequence[Cell]) -> list[list[int]] | No
         places = count()  # Punctuation often has nothing under it.
         return [[next(places)] if is_word(cell.text) else [] for cell in upper]
     fits = (_by_columns(upper, lower, measure) for measure in range(len(MEASURES)))
-    return min(filter(None, fits), default=(0, None))[1]
+    _, best = min(filter(None, fits), default=(0, None))
+    return best
 
 
 def _by_columns(

@@ -46,8 +46,8 @@ class Writable(Document, Protocol):
 
 def whole_text(lines: Iterable[str], source: str) -> str:
     """Returns the lines as one text, and stops early at a file that is too large for that."""
-    text, parts, rest = io.StringIO(newline=""), 0, iter(lines)
-    for line in rest:
+    text, parts = io.StringIO(newline=""), 0
+    for line in lines:
         parts += line.count("<") or 1
         if text.tell() + len(line) > MAX_CHARACTERS or parts > MAX_PARTS:
             raise MitagsError(

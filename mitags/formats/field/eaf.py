@@ -31,16 +31,26 @@ class Annotation:
     def id(self) -> str:
         return self.element.get("ANNOTATION_ID", "")
 
+    @property
+    def start_slot(self) -> str | None:
+        return self.element.get("TIME_SLOT_REF1")
+
+    @property
+    def end_slot(self) -> str | None:
+        return self.element.get("TIME_SLOT_REF2")
+
 
 @dataclass(eq=False)
 class Tier:
     element: Element
     name: str
+    type: str  # This is its linguistic type.
     annotations: list[Annotation]
     divides: bool  # Whether an annotation of its parent may have several of these.
     parent: "Tier | None" = None
     children: list["Tier"] = field(default_factory=list)
-    under: dict[Annotation, list[Annotation]] = field(default_factory=dict)  # by the parent's
+    # These are its annotations, in order, under each of its parent's.
+    under: dict[Annotation, list[Annotation]] = field(default_factory=dict)
 
     @cached_property
     def values(self) -> list[str]:
@@ -49,18 +59,18 @@ class Tier:
     @cached_property
     def role(self) -> Role:
         name = self.name.replace(self.element.get("PARTICIPANT") or "@", "@")
-        roles = role_of(name.strip("@")), role_of(self.element.get("LINGUISTIC_TYPE_REF", ""))
-        return roles[0] if roles[0] != "unknown" or roles[1] == "note" else roles[1]
+        by_name, by_type = role_of(name.strip("@")), role_of(self.type)
+        return by_type if by_name == "unknown" and by_type != "note" else by_name
 
     @cached_property
-    def line(self) -> list["Tier"]:
+    def lineage(self) -> list["Tier"]:
         """This tier, its parent, and so on up."""
-        return [self, *(self.parent.line if self.parent else [])]
+        return [self, *(self.parent.lineage if self.parent else [])]
 
     @cached_property
     def unit(self) -> "Tier":
         """The tier whose stretches this one's annotations are about: itself, unless it is 1:1."""
-        return next(tier for tier in self.line if tier.divides or not tier.parent)
+        return next(tier for tier in self.lineage if tier.divides or not tier.parent)
 
     @cached_property
     def has_words(self) -> bool:
@@ -68,11 +78,12 @@ class Tier:
         phrases = sum(" " in value for value in self.values)
         if self.unit.parent is None or 4 * phrases > len(self.values):
             return False
-        return self.role in ("word", "morpheme") or any(at[1:] for at in self.unit.under.values())
+        is_cut = any(len(pieces) > 1 for pieces in self.unit.under.values())
+        return is_cut or self.role in ("word", "morpheme")
 
     @cached_property
     def speaker(self) -> str:
-        for tier in reversed(self.line):
+        for tier in reversed(self.lineage):
             found = _SPEAKER.search(tier.name)
             if speaker := tier.element.get("PARTICIPANT") or (found and "".join(found.groups(""))):
                 return " ".join(speaker.split())
@@ -93,9 +104,9 @@ class Tier:
 
     def beside(self, annotation: Annotation, its_tier: "Tier") -> list[Annotation]:
         """Returns this tier's annotations that go with one of any other tier in its tree."""
-        while its_tier not in self.line and annotation.parent and its_tier.parent:
+        while its_tier not in self.lineage and annotation.parent and its_tier.parent:
             annotation, its_tier = annotation.parent, its_tier.parent
-        return self.below(annotation, its_tier) if its_tier in self.line else []
+        return self.below(annotation, its_tier) if its_tier in self.lineage else []
 
 
 def read_tiers(root: Element, source: str) -> dict[str, Tier]:
@@ -105,14 +116,14 @@ def read_tiers(root: Element, source: str) -> dict[str, Tier]:
     }
     tiers = {}
     for element in root.iterchildren("TIER"):
-        name = element.get("TIER_ID", "")
+        name, type = element.get("TIER_ID", ""), element.get("LINGUISTIC_TYPE_REF", "")
         if name in tiers:
             problem = f"two tiers are called {name!r}. Rename one."
             raise malformed(source, markup.line_of(element), problem)
         found = element.iter("ALIGNABLE_ANNOTATION", "REF_ANNOTATION")
         annotations = [Annotation(at, markup.text_of(next(iter(at), None))) for at in found]
-        divides = constraints.get(element.get("LINGUISTIC_TYPE_REF")) != "Symbolic_Association"
-        tiers[name] = Tier(element, name, annotations, divides)
+        divides = constraints.get(type) != "Symbolic_Association"
+        tiers[name] = Tier(element, name, type, annotations, divides)
     for tier in tiers.values():
         tier.parent = tiers.get(tier.element.get("PARENT_REF", "\0"))
         if tier.parent:
@@ -125,7 +136,8 @@ def read_tiers(root: Element, source: str) -> dict[str, Tier]:
             _link(tier, times, source)
         done.update(level)
         level = [child for tier in level for child in tier.children]
-    for tier in (tier for tier in tiers.values() if tier not in done):
+    if left := [tier for tier in tiers.values() if tier not in done]:
+        tier = left[0]
         problem = f"the parents of the tier {tier.name!r} go round, or too deep. Mend PARENT_REF."
         raise malformed(source, markup.line_of(tier.element), problem)
     return tiers
@@ -143,25 +155,23 @@ def _times(root: Element) -> dict[str | None, int]:
 def _link(tier: Tier, times: dict[str | None, int], source: str) -> None:
     """Gives each annotation its start and its parent, and puts those of one parent in order."""
     for annotation in tier.annotations:
-        annotation.start = times.get(annotation.element.get("TIME_SLOT_REF1"), 0)
+        annotation.start = times.get(annotation.start_slot, 0)
     if tier.parent is None:
         return
     parents = sorted(tier.parent.annotations, key=lambda parent: parent.start)
     starts = [parent.start for parent in parents]
     by_id = {parent.id: parent for parent in parents}
-    by_slot = {parent.element.get("TIME_SLOT_REF1"): parent for parent in parents}
+    by_slot = {parent.start_slot: parent for parent in parents}
     under = defaultdict(list)
     for annotation in _in_order(tier.annotations):
-        get = annotation.element.get
-        if slot := get("TIME_SLOT_REF1"):
+        if annotation.start_slot:
             before = bisect_right(starts, annotation.start)
-            annotation.parent = by_slot.get(slot) or (parents[before - 1] if before else None)
+            by_time = parents[before - 1] if before else None
+            annotation.parent = by_slot.get(annotation.start_slot, by_time)
             # A slot between two subdivisions may have no time, so the next follows this one.
-            if annotation.parent and annotation.parent.element.get("TIME_SLOT_REF2") != get(
-                "TIME_SLOT_REF2"
-            ):
-                by_slot.setdefault(get("TIME_SLOT_REF2"), annotation.parent)
-        elif parent := by_id.get(get("ANNOTATION_REF", "")):
+            if annotation.parent and annotation.parent.end_slot != annotation.end_slot:
+                by_slot.setdefault(annotation.end_slot, annotation.parent)
+        elif parent := by_id.get(annotation.element.get("ANNOTATION_REF", "")):
             annotation.parent, annotation.start = parent, parent.start
         if annotation.parent:
             under[annotation.parent].append(annotation)
@@ -172,9 +182,8 @@ def _link(tier: Tier, times: dict[str | None, int], source: str) -> None:
 
 def _in_order(annotations: list[Annotation]) -> Iterator[Annotation]:
     """Yields each annotation once, after the one that it follows, and otherwise by time."""
-    by_id = {annotation.id: annotation for annotation in annotations}
-    by_end = {annotation.element.get("TIME_SLOT_REF2"): annotation for annotation in annotations}
-    by_end.pop(None, None)
+    by_id: dict[str | None, Annotation] = {annotation.id: annotation for annotation in annotations}
+    by_end = {annotation.end_slot: annotation for annotation in annotations if annotation.end_slot}
     seen: set[Annotation] = set()
     for last in sorted(annotations, key=lambda annotation: annotation.start):
         chain: list[Annotation] = []
@@ -182,8 +191,6 @@ def _in_order(annotations: list[Annotation]) -> Iterator[Annotation]:
         while current and current not in seen:
             seen.add(current)
             chain.append(current)
-            get = current.element.get
-            current = by_id.get(get("PREVIOUS_ANNOTATION", "\0")) or by_end.get(
-                get("TIME_SLOT_REF1")
-            )
+            previous = by_id.get(current.element.get("PREVIOUS_ANNOTATION"))
+            current = previous or by_end.get(current.start_slot or "")
         yield from reversed(chain)

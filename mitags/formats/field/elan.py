@@ -28,7 +28,7 @@ class _Utterance(NamedTuple):
     def is_split(self) -> bool:
         return self.tier in self.track.words
 
-    def value(self, tiers: list[Tier]) -> str:
+    def note(self, tiers: list[Tier]) -> str:
         """Returns what the first of these tiers that is filled here says of the utterance."""
         found = (tier.beside(self.annotation, self.track.utterances) for tier in tiers)
         return next(filter(None, (annotation.value for annotation in chain(*found))), "")
@@ -36,12 +36,12 @@ class _Utterance(NamedTuple):
     def morphemes(self, tiers: list[Tier]) -> list[list[Morpheme]]:
         """Returns each word's morphemes or analyses, with the values of `tiers` for labels."""
         for tier in tiers if self.is_split else ():
-            if self.tier.unit in tier.line:
+            if self.tier.unit in tier.lineage:
                 parts = (tier.unit.beside(word, self.tier) for word in self.pieces)
                 return [[_morpheme(part, tier) for part in word] for word in parts]
         # One annotation may hold the labels of the whole utterance.
-        line = self.value([tier for tier in tiers if tier.unit is self.track.utterances])
-        return [[Morpheme("", value, value)] for value in labels_of(line, self.words)]
+        line = self.note([tier for tier in tiers if tier.unit is self.track.utterances])
+        return [[Morpheme("", value)] for value in labels_of(line, self.words)]
 
 
 class Elan:
@@ -53,8 +53,8 @@ class Elan:
         tagged = [utterance.morphemes(utterance.track.tags) for utterance in self._utterances]
         self._of_affixes = affix_tags(chain.from_iterable(tagged))
         self.sentences = list(map(self._sentence, self._utterances, tagged))
-        for first in self.sentences[:1]:
-            first.document = Path(source).stem
+        if self.sentences:
+            self.sentences[0].document = Path(source).stem
         used = {
             "text": [utterance.tier for utterance in self._utterances],
             "tags": [tier for track in tracks for tier in track.tags],
@@ -67,7 +67,8 @@ class Elan:
         track = utterance.track
         tags = [word_tag(word, self._of_affixes) for word in tagged]
         glosses = map(word_gloss, utterance.morphemes(track.glosses))
-        reference, translation = map(utterance.value, (track.references, track.translations))
+        reference = utterance.note(track.references)
+        translation = utterance.note(track.translations)
         notes = Notes(reference, track.utterances.speaker, translation)
         tokens = list(zip(utterance.words, tags, glosses, strict=True))
         line = markup.line_of(utterance.annotation.element)
@@ -104,7 +105,7 @@ def _utterances(track: Track, tokenizer: Tokenizer | None) -> Iterator[_Utteranc
 def _morpheme(part: Annotation, labels: Tier) -> Morpheme:
     found = labels.below(part, labels.unit)
     value = label(found[0].value) if found else NO_VALUE
-    return Morpheme(part.value if labels.unit.role == "morpheme" else "", value, value)
+    return Morpheme(part.value if labels.unit.role == "morpheme" else "", value)
 
 
 def _kinds(tiers: list[Tier]) -> str:

@@ -57,14 +57,14 @@ class TierChooser:
             if tier.values:
                 by_speaker[tier.speaker].append(tier)
         known = {speaker: _transcriptions(tiers) for speaker, tiers in by_speaker.items()}
-        kinds = {tier.element.get("LINGUISTIC_TYPE_REF") for at in known.values() for tier in at}
+        types = {tier.type for tiers in known.values() for tier in tiers}
         chosen = []
         for speaker, tiers in by_speaker.items():
             unknown = [tier for tier in tiers if tier.role == "unknown" and not tier.has_words]
-            if kinds:
-                unknown = [at for at in unknown if at.element.get("LINGUISTIC_TYPE_REF") in kinds]
-            found = known[speaker] or (unknown if speaker or not kinds else [])
-            if found[1:]:
+            if types:
+                unknown = [tier for tier in unknown if tier.type in types]
+            found = known[speaker] or (unknown if speaker or not types else [])
+            if len(found) > 1:
                 raise self._unclear("has several tiers that could hold its text", "tier")
             chosen += found
         if by_speaker and not chosen:
@@ -72,30 +72,31 @@ class TierChooser:
         return chosen
 
     def _track(self, chosen: Tier) -> Track:
-        utterances = next(tier for tier in chosen.line if not tier.has_words).unit
+        utterances = next(tier for tier in chosen.lineage if not tier.has_words).unit
         family = [tier for tier in utterances.family() if tier.values]
         whole = [tier for tier in family if tier.unit is utterances]
         cuts = [tier for tier in family if tier.has_words and tier.parent in (*whole, utterances)]
         if chosen.has_words:
             words = [chosen]
-            texts = [tier for tier in chosen.line if tier in whole and tier.role != "reference"]
+            texts = [tier for tier in chosen.lineage if tier in whole and tier.role != "reference"]
             text = next(iter(texts + _with_role(whole, "text")), None)
         else:
-            cuts = [tier for tier in cuts if tier.parent in chosen.line]
+            cuts = [tier for tier in cuts if tier.parent in chosen.lineage]
             # Of two tiers of words, the one that others depend on is the one in use.
             cuts.sort(key=lambda tier: not tier.children)
             words, text = _with_role(cuts, "word")[:1], chosen
         words += [tier for tier in family if _is_added_words(tier) and tier.parent is text]
-        related = [*family, *(at for tier in utterances.line[1:] for at in tier.children)]
+        cousins = [child for tier in utterances.lineage[1:] for child in tier.children]
+        # Beside a tier of words, the gloss of a whole utterance is its translation.
+        whole_glosses = _with_role(whole, "gloss") if words else []
         return Track(
-            utterances,
-            list(dict.fromkeys(words)),
-            text,
-            self._labels(family, "tag", words),
-            self._labels(family, "gloss", words),
-            _with_role(whole, "translation")
-            or [at for at in whole if at.role == "gloss" and words],
-            _with_role([*utterances.line, *whole, *related], "reference"),
+            utterances=utterances,
+            words=list(dict.fromkeys(words)),
+            text=text,
+            tags=self._labels(family, "tag", words),
+            glosses=self._labels(family, "gloss", words),
+            translations=_with_role(whole, "translation") or whole_glosses,
+            references=_with_role([*utterances.lineage, *whole, *family, *cousins], "reference"),
         )
 
     def _labels(self, family: list[Tier], role: Role, words: list[Tier]) -> list[Tier]:
@@ -104,9 +105,9 @@ class TierChooser:
             return [tier for tier in named if tier in family]
         found = _with_role(family, role)
         units = [tier.unit for tier in words]
-        inside = [tier for tier in found if set(units) & set(tier.line)]
+        inside = [tier for tier in found if set(units) & set(tier.lineage)]
         found = [tier for tier in inside if tier.unit in units] or inside or found
-        if role == "tag" and found[1:]:
+        if role == "tag" and len(found) > 1:
             raise self._unclear("has several tiers that could hold its tags", "tag_tier")
         return found[:1]
 

@@ -1,8 +1,9 @@
 """FLEx's interlinear text (`.flextext`), as FlexInterlinear.xsd in FieldWorks describes it."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from statistics import mode
 
 from lxml import etree
 
@@ -13,7 +14,7 @@ from mitags.formats.field.document import Tag, label, make_sentence, unclear
 from mitags.formats.field.markup import Element, text_of
 from mitags.formats.field.morphemes import Morpheme, word_gloss, word_tag
 from mitags.formats.field.names import matching
-from mitags.formats.field.utterances import words_of
+from mitags.formats.field.utterances import is_word, words_of
 
 _APPROVED = "humanApproved"
 _GUESS = "guessByStatisticalAnalysis"
@@ -32,7 +33,7 @@ class Flex:
         self._form_tier = self._tier("tier", "word-txt")
         self._tag_tier = self._tier("tag_tier", "word-pos", "morph-msa")
         self._gloss_tier = self._tier("gloss_tier", "word-gls", "morph-gls")
-        self._translation_tier = self._tier("", "phrase-gls", "phrase-lit")
+        self._translation_tier = self._fullest(["phrase-gls-*", "phrase-lit-*"])
         if self._form_tier.startswith(("morph", "phrase")):
             remedy = "Name one that starts with word- as `tier`."
             raise unclear(source, "is tagged word by word", self._values, remedy)
@@ -44,15 +45,19 @@ class Flex:
 
     def _tier(self, option: str, *usual: str) -> str:
         """Returns the tier that the user named, or the fullest of the first usual kind, or ""."""
-        given = getattr(self._choice, option, None)
+        if not (given := getattr(self._choice, option)):
+            return self._fullest([f"{kind}-*" for kind in usual])
         shapes = ("{}", "{}-*", "word-{}", "word-{}-*", "morph-{}", "morph-{}-*")
-        patterns = [shape.format(given) for shape in shapes if given]
-        for pattern in patterns or [f"{kind}-*" for kind in usual]:
+        if found := self._fullest([shape.format(given) for shape in shapes]):
+            return found
+        remedy = f"Name one of them with `{option}`."
+        raise unclear(self._source, f"has no tier {given!r}", self._values, remedy)
+
+    def _fullest(self, patterns: list[str]) -> str:
+        """Returns the fullest tier that fits the first pattern that any fits, or ""."""
+        for pattern in patterns:
             if found := matching(pattern, self._values):
                 return max(found, key=lambda name: len(self._values[name]))
-        if given:
-            remedy = f"Name one of them with `{option}`."
-            raise unclear(self._source, f"has no tier {given!r}", self._values, remedy)
         return ""
 
     def _read_text(self, text: Element) -> None:
@@ -83,7 +88,7 @@ class Flex:
             return label(_value(word, self._tag_tier))
         morphs = word.findall("morphemes/morph")
         stems = [morph for morph in morphs if morph.get("type", "").endswith(_STEM_TYPES)]
-        return word_tag(list(map(self._morpheme, stems or morphs)), set())
+        return word_tag(_morphemes(stems or morphs, self._tag_tier), set())
 
     def _gloss(self, word: Element) -> str:
         """A gloss that was left empty gives way to those of the word's morphemes."""
@@ -93,11 +98,7 @@ class Flex:
                 return NO_VALUE
             if gloss := _value(word, self._gloss_tier):
                 return gloss
-        return word_gloss(list(map(self._morpheme, word.iterfind("morphemes/morph"))))
-
-    def _morpheme(self, morph: Element) -> Morpheme:
-        tag, gloss = (label(_value(morph, tier)) for tier in (self._tag_tier, self._gloss_tier))
-        return Morpheme(_item(morph, "txt"), tag, gloss)
+        return word_gloss(_morphemes(word.findall("morphemes/morph"), self._gloss_tier))
 
     def with_tags(self, tags: Sequence[Sequence[Tag]], encoding: str) -> bytes:
         """A word has one category in FLEx, so only those without a person's get a tag."""
@@ -105,7 +106,7 @@ class Flex:
         for sentence, elements, sentence_tags in zip(
             self.sentences, self._elements, tags, strict=True
         ):
-            if not _is_word(elements[0]):
+            if _is_phrase(elements[0]):
                 elements = _add_words(elements[0], sentence.words)
             for word, tag in zip(elements, sentence_tags, strict=True):
                 _add_tag(word, tag, language)
@@ -115,15 +116,19 @@ class Flex:
         """FLEx looks a category up in its item's language, so ours follow the file's own."""
         for kind in ("pos", "msa", "gls"):
             items = self._root.iterfind(f".//item[@type='{kind}'][@lang]")
-            for language, _ in Counter(item.get("lang", "") for item in items).most_common(1):
-                return language
+            if used := [item.get("lang", "") for item in items]:
+                return mode(used)
         languages = self._root.iterfind(".//languages/language")
         others = (found for found in languages if found.get("vernacular") != "true")
         return next((found.get("lang", "en") for found in others), "en")
 
 
-def _is_word(element: Element) -> bool:
-    return next(element.iterancestors()).tag == "words"
+def _morphemes(morphs: list[Element], tier: str) -> list[Morpheme]:
+    return [Morpheme(_item(morph, "txt"), label(_value(morph, tier))) for morph in morphs]
+
+
+def _is_phrase(element: Element) -> bool:
+    return next(element.iterancestors()).tag == "phrases"
 
 
 def _approved_items(element: Element) -> Iterator[Element]:
@@ -176,7 +181,7 @@ def _add_words(phrase: Element, forms: list[str]) -> list[Element]:
         markup.add_after(text, words)
     added = [etree.SubElement(words, "word") for _ in forms]
     for word, form in zip(added, forms, strict=True):
-        kind = "txt" if any(map(str.isalnum, form)) else "punct"
+        kind = "txt" if is_word(form) else "punct"
         etree.SubElement(word, "item", type=kind, lang=text.get("lang", "")).text = form
     return added
 

@@ -66,7 +66,9 @@ def read_lexicon(path: PathLike, lines: Iterable[str] | None = None) -> list[Ent
     if not entries:
         raise MitagsError(f"{source} gives no headword a category. Give a lexicon that has both.")
     without = sum(set(map(label, article.categories)) <= {NO_VALUE} for article in articles)
-    counts = f"{len(articles):,} entries" + f", {without:,} with no category" * bool(without)
+    counts = f"{len(articles):,} entries"
+    if without:
+        counts += f", {without:,} with no category"
     logger.info("Read %s as %s, with %s.", source, kind, counts)
     return list(dict.fromkeys(entries))
 

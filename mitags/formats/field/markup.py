@@ -12,7 +12,7 @@ Element: TypeAlias = etree._Element
 
 
 def parse(text: str, source: str, *roots: str) -> Element:
-    """Returns the root element, which must have one of the names `roots`, if any are given."""
+    """Returns the root element, which must have one of the names `roots`."""
     if "<!ENTITY" in text:
         raise MitagsError(
             f"{source} declares XML entities, which mitags never expands. "
@@ -25,7 +25,7 @@ def parse(text: str, source: str, *roots: str) -> Element:
     except etree.XMLSyntaxError as error:
         problem = f"the XML is broken ({error.msg}). Save it again from its own program."
         raise malformed(source, error.lineno or 1, problem) from None
-    if roots and root.tag not in roots:
+    if root.tag not in roots:
         raise MitagsError(f"{source} opens with <{root.tag}>, not <{roots[0]}>. Check `format`.")
     return root
 

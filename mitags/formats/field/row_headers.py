@@ -8,10 +8,9 @@ from mitags.errors import MitagsError
 from mitags.formats.choices import ReadingChoice
 from mitags.formats.conll import looks_like_conll
 from mitags.formats.field.names import matching, role_of
-from mitags.formats.tables import TAB, Row, Table
+from mitags.formats.tables import HEAD_LINES, MAX_TITLE_ROWS, TAB, Row, Table
 from mitags.formats.titles import WORD_TITLES, bare_title
 
-_HEAD_LINES, _MAX_TITLE_ROWS = 200, 20
 _MAX_CELLS = 50_000_000
 _TIME = re.compile(r"\d{1,12}(:\d\d){0,3}([.,]\d{1,6})?")
 _TEXT_TITLES = ("primary text", "text", "transcription", "utterance", "sentence", "tx", "orth")
@@ -29,15 +28,16 @@ def has_sentences_in_rows(head: list[str], source: str, choice: ReadingChoice) -
     """Returns whether a file's first lines are such a table, or the user has said that they are."""
     lines = [line.strip() for line in head[choice.skip_rows :] if line.strip()]
     # Prose has a space after its commas, and a header has none.
-    is_divided = any(re.search(r"\t|[,;]\S", line) for line in lines[:_MAX_TITLE_ROWS])
+    is_divided = any(re.search(r"\t|[,;]\S", line) for line in lines[:MAX_TITLE_ROWS])
     if not (is_divided or choice.text_column) or looks_like_conll(lines):
         return False
     rows = _read(head, source, choice.skip_rows)
     if _is_elan_export(rows):
         return True
     top = _header_at(rows, choice)
-    header, below = rows[top].cells if rows else [], [row.cells for row in rows[top + 1 :]]
-    divided = [row for row in below if row[1:]]
+    header = rows[top].cells if rows else []
+    below = [row.cells for row in rows[top + 1 :]]
+    divided = [row for row in below if len(row) > 1]
     if choice.text_column:
         has_phrases = 5 * sum(" " in "".join(row) for row in divided) > len(below)
         is_table = has_phrases and 2 * len(divided) > len(below)
@@ -58,7 +58,7 @@ def titled_rows(
     rows = _read(lines, source, choice.skip_rows)
     if not rows:
         raise MitagsError(f"{source} has no rows. Give a table with a sentence in each.")
-    if _is_elan_export(rows[:_HEAD_LINES]):
+    if _is_elan_export(rows[:HEAD_LINES]):
         return _by_tier(rows, source)
     top = _header_at(rows, choice)
     header, below = rows[top].cells, rows[top + 1 :]
@@ -76,20 +76,20 @@ def titled_rows(
 
 def _read(lines: list[str], source: str, skip_rows: int | None) -> list[Row]:
     """The separator is the one that the most lines have equally often, outside quotes."""
-    head = [re.sub(r'"[^"]*"', "", line) for line in lines[skip_rows:][:_HEAD_LINES]]
+    head = [re.sub(r'"[^"]*"', "", line) for line in lines[skip_rows:][:HEAD_LINES]]
     counts = {mark: Counter(line.count(mark) for line in head if mark in line) for mark in "\t;,"}
     separator = max(counts, key=lambda mark: max(counts[mark].values(), default=0))
     first = next((line for line in head if any(mark in line for mark in counts)), "")
     if TAB in first or not re.search(rf"{separator}(\S|$)", "".join(head)):
         separator = TAB
-    table = Table(lines[:_HEAD_LINES], source, {}, skip_rows or 0, separator=separator)
+    table = Table(lines[:HEAD_LINES], source, {}, skip_rows or 0, separator=separator)
     return [row for row in table.read(lines) if row.kind == "data"]
 
 
 def _header_at(rows: list[Row], choice: ReadingChoice) -> int:
     """Returns the first row that has several cells, or that is only the text's title."""
     given = choice.text_column or choice.tier
-    for at, (_, cells, _) in enumerate(rows[:_MAX_TITLE_ROWS]):
+    for at, (_, cells, _) in enumerate(rows[:MAX_TITLE_ROWS]):
         if sum(map(bool, cells)) > 1 or (given and matching(given, cells)):
             return at
     return 0
@@ -97,7 +97,7 @@ def _header_at(rows: list[Row], choice: ReadingChoice) -> int:
 
 def _is_surely_header(cells: list[str]) -> bool:
     is_titled = any(" " not in cell and role_of(cell) != "unknown" for cell in cells)
-    return is_titled and not any(re.search(r"\d$", cell) for cell in cells[:1])
+    return is_titled and not re.search(r"\d$", cells[0])
 
 
 def _check_size(columns: int, rows: int, source: str) -> None:
@@ -110,8 +110,8 @@ def _check_size(columns: int, rows: int, source: str) -> None:
 def _is_elan_export(rows: list[Row]) -> bool:
     """Each row is a tier, perhaps a speaker, two or more times and an annotation."""
     for _, cells, _ in rows:
-        times = cells[2:4] if cells[4:] else cells[1:3]
-        if not cells[3:] or _TIME.fullmatch(cells[0]) or not all(map(_TIME.fullmatch, times)):
+        times = cells[2:4] if len(cells) > 4 else cells[1:3]
+        if len(cells) < 4 or _TIME.fullmatch(cells[0]) or not all(map(_TIME.fullmatch, times)):
             return False
     phrases = Counter(cells[0] for _, cells, _ in rows if " " in cells[-1])
     annotations = Counter(cells[0] for _, cells, _ in rows)

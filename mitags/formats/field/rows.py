@@ -26,8 +26,8 @@ class Rows:
         texts = self._named("text_column") or self._named("tier") or self._usual_text()
         numbered = sorted(chain(*map(self._sentences, texts)), key=itemgetter(0))
         self.sentences = [sentence for _, sentence in numbered]
-        for first in self.sentences[:1]:
-            first.document = Path(source).stem
+        if self.sentences:
+            self.sentences[0].document = Path(source).stem
         titles = " and ".join(self._header[at] for at in texts)
         self.description = f"a table with a sentence in each row, under {titles}"
 
@@ -81,11 +81,17 @@ class Rows:
             if not words or (any(timed) and last == [*timed, *words]):
                 continue
             last = [*timed, *words]
-            filled = (filter(None, (cells[at] for at in companions[role])) for role in _ROLES)
-            tag, gloss, reference, speaker, translation, _ = (next(at, "") for at in filled)
+            values = {
+                role: next((cells[at] for at in places if cells[at]), "")
+                for role, places in companions.items()
+            }
             # Some CLDF data sets spell out the tab between two glosses.
-            tags, glosses = (labels_of(at.replace("\\t", "\t"), words) for at in (tag, gloss))
-            speaker = speaker or speaker_of(self._header[text])
-            notes = Notes(*map(one_line, (reference, speaker, translation)))
+            tags = labels_of(values["tag"].replace("\\t", "\t"), words)
+            glosses = labels_of(values["gloss"].replace("\\t", "\t"), words)
+            notes = Notes(
+                reference=one_line(values["reference"]),
+                speaker=one_line(values["speaker"] or speaker_of(self._header[text])),
+                translation=one_line(values["translation"]),
+            )
             tokens = list(zip(words, tags, glosses, strict=True))
             yield number, make_sentence(tokens, notes, self._source, line)

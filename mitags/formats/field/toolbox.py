@@ -13,7 +13,7 @@ from mitags.escaping import escaped_tag, unescaped_tags
 from mitags.formats.choices import ReadingChoice
 from mitags.formats.field import alignment
 from mitags.formats.field.alignment import Cell, cells_of
-from mitags.formats.field.document import Tag, Token, make_sentence, unclear
+from mitags.formats.field.document import Tag, Token, make_sentence, one_line, unclear
 from mitags.formats.field.markers import Field, lines_of, read_fields, values_by_marker
 from mitags.formats.field.morphemes import Morpheme, affix_tags, word_gloss, word_tag
 from mitags.formats.field.names import ADDED, Role, matching, role_of
@@ -42,12 +42,12 @@ class Toolbox:
         self._lines, self._source, self._choice = lines_of(text), source, choice
         fields = read_fields(self._lines)
         self._values = values_by_marker(fields)
-        self._text = self._marker("text", "tier") or self._marker("word")
+        self._text = self._named("tier") or self._marker("text") or self._marker("word")
         if not self._text:
             remedy = "Name the marker of the text with `tier`."
             raise unclear(source, "has no \\tx or the like", self._values, remedy)
-        self._tag = self._marker("tag", "tag_tier")
-        self._gloss = self._marker("gloss", "gloss_tier")
+        self._tag = self._named("tag_tier") or self._marker("tag")
+        self._gloss = self._named("gloss_tier") or self._marker("gloss")
         self._morpheme = self._marker("morpheme")
         records = list(self._records(fields))
         self._bundles = [bundle for record in records for bundle in record.bundles]
@@ -67,13 +67,17 @@ class Toolbox:
                 *(source, len(self._unaligned), self._unaligned[0] + 1),
             )
 
-    def _marker(self, role: Role, option: str = "") -> str:
-        """Returns the marker that the user named, or else the fullest with that role, or ""."""
-        if given := getattr(self._choice, option, None):
-            if found := matching(given.removeprefix("\\"), self._values):
-                return found[0]
-            remedy = f"Name one of them with `{option}`."
-            raise unclear(self._source, f"has no marker {given!r}", self._values, remedy)
+    def _named(self, option: str) -> str:
+        """Returns the marker that the user named, or ""."""
+        if not (given := getattr(self._choice, option)):
+            return ""
+        if found := matching(given.removeprefix("\\"), self._values):
+            return found[0]
+        remedy = f"Name one of them with `{option}`."
+        raise unclear(self._source, f"has no marker {given!r}", self._values, remedy)
+
+    def _marker(self, role: Role) -> str:
+        """Returns the fullest marker with that role, or ""."""
         markers = [marker for marker in self._values if role_of(marker) == role]
         filled = {marker: sum(map(bool, self._values[marker])) for marker in markers}
         # The first one wins over another that is about as full, as a second language's is.
@@ -100,19 +104,21 @@ class Toolbox:
             if field.marker == opener or field.marker == "id":
                 groups.append([])
             groups[-1].append(field)
-        speaker, translation = self._marker("speaker"), self._marker("translation")
+        of_speaker, of_translation = self._marker("speaker"), self._marker("translation")
         document: str | None = Path(self._source).stem
         for group in filter(None, groups):
             first, values = group[0], values_by_marker(group)
-            if first.marker == "id" != opener:
+            if first.marker == "id" and opener != "id":
                 document = first.text or document
             if bundles := list(self._bundles_in(group)):
                 # A record that lacks the usual translation may have one in another language.
-                markers = [translation, *(at for at in values if role_of(at) == "translation")]
-                texts = (" ".join(filter(None, values.get(marker, []))) for marker in markers)
-                reference = first.text if first.marker == opener != self._text else ""
+                others = [marker for marker in values if role_of(marker) == "translation"]
+                texts = (one_line(" ".join(values.get(at, []))) for at in [of_translation, *others])
+                has_reference = first.marker == opener and opener != self._text
                 notes = Notes(
-                    reference, values.get(speaker, [""])[0], next(filter(None, texts), "")
+                    reference=first.text if has_reference else "",
+                    speaker=values.get(of_speaker, [""])[0],
+                    translation=next(filter(None, texts), ""),
                 )
                 yield _Record(bundles, notes, first.line, document)
                 document = None
@@ -125,30 +131,24 @@ class Toolbox:
             # The lines under one long text may have been wrapped on their own.
             lines: dict[str, list[str]] = {marker: [] for marker in wanted}
             for field in others:
-                lines.get(field.marker, []).extend(field.lines)
+                if field.marker in wanted:
+                    lines[field.marker] += field.lines
             below = {marker: cells_of(" ".join(lines[marker])) for marker in wanted}
-            last = text
-            for field in others:
-                if not last.lines[-1].strip() or role_of(field.marker) in _ROLES_AFTER_A_BUNDLE:
-                    break
-                last = field
             if cells := cells_of(" ".join(text.lines)):
-                filled = max((at for at, line in enumerate(last.lines) if line.strip()), default=0)
-                yield _Bundle(cells, below, last.line + filled)
+                yield _Bundle(cells, below, _last_line(text, others))
 
     def _whole_values(self, marker: str) -> set[str]:
         """Returns the values in the lines that have one for each morpheme."""
         return {
             cell.text
             for bundle in self._bundles
-            if len(bundle.below.get(marker, ())) == len(bundle.below.get(self._morpheme, ()))
-            for cell in bundle.below.get(marker, ())
+            if len(bundle.below[marker]) == len(bundle.below[self._morpheme])
+            for cell in bundle.below[marker]
         }
 
     def _morphemes(self, bundle: _Bundle, marker: str) -> list[list[Morpheme]]:
         """Returns the morphemes of each cell of the text, with that line's values for labels."""
-        words, labels = bundle.cells, bundle.below.get(marker, [])
-        forms = bundle.below.get(self._morpheme, [])
+        words, forms, labels = bundle.cells, bundle.below[self._morpheme], bundle.below[marker]
         if len(labels) < len(forms):
             labels = alignment.unfused(labels, self._known[marker])
         if (found := alignment.morphemes_under(words, forms, labels)) is None:
@@ -205,3 +205,13 @@ class Toolbox:
                 agreements[measure] += sum(cell.starts[measure] in starts for cell in lower)
         is_utf8 = codecs.lookup(encoding).name.startswith("utf-8")
         return agreements.index(max(agreements)) if is_utf8 else alignment.MEASURES.index(len)
+
+
+def _last_line(text: Field, others: list[Field]) -> int:
+    """Returns where a bundle ends: above a blank line, or above what is about the whole record."""
+    last = text
+    for field in others:
+        if not last.lines[-1].strip() or role_of(field.marker) in _ROLES_AFTER_A_BUNDLE:
+            break
+        last = field
+    return last.line + max((at for at, line in enumerate(last.lines) if line.strip()), default=0)

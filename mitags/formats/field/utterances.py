@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from mitags.corpus.sentence import NO_VALUE
 from mitags.corpus.tokenizer import Tokenizer
 from mitags.formats.field.document import Tag, Token, label
-from mitags.formats.field.morphemes import joined
+from mitags.formats.field.morphemes import tied_runs
 
 if TYPE_CHECKING:
     from mitags.formats.raw.words import WordSplitter
@@ -65,7 +65,7 @@ def labels_of(line: str, words: Sequence[str]) -> list[str]:
     """
     cells = line.split("\t") if "\t" in line.strip() else line.split()
     cells = list(filter(None, map(str.strip, cells)))
-    labels = [label("".join(cells[at] for at in run)) for run in joined(cells)]
+    labels = [label("".join(cells[at] for at in run)) for run in tied_runs(cells)]
     if len(labels) == len(words):
         return labels
     rest = [value for value in labels if value == NO_VALUE or is_word(value)]
