@@ -53,6 +53,11 @@ def uncompressed_name(path: PathLike) -> Path:
     return path.with_suffix("") if path.suffix.lower() in COMPRESSED_SUFFIXES else path
 
 
+def text_name(path: PathLike) -> str:
+    """Returns `tale` for `texts/tale.eaf.gz`."""
+    return uncompressed_name(path).stem
+
+
 def content(line: str) -> str:
     """Returns a line without its padding, its ending or a byte-order mark."""
     return line.lstrip("\ufeff").strip()

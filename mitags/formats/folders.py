@@ -9,6 +9,9 @@ from pathlib import Path
 
 logger = logging.getLogger(__name__)
 
+# Windows hides a folder's own settings, and the lock on a file that is open in Office.
+_HIDDEN = re.compile(r"\.|~\$|desktop\.ini$|thumbs\.db$", re.IGNORECASE)
+
 
 def is_run(folder: Path) -> bool:
     """Other programs call their files `model.json` too."""
@@ -32,7 +35,7 @@ def files_in(folder: Path, quiet: bool = False) -> list[Path]:
 def _walk(folder: Path, seen: set[str]) -> Iterator[tuple[Path, str | None]]:
     """Yields each file, and each thing that is skipped with the reason."""
     try:
-        paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+        paths = sorted(path for path in folder.iterdir() if not _HIDDEN.match(path.name))
     except OSError as error:
         yield folder, error.strerror
         return

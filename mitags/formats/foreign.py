@@ -11,6 +11,10 @@ _AS_TABLE = "Save it as .xlsx, .ods or CSV."
 _UNPACK = "Unpack it, and give the folder."
 _EXTRACT = "Write its text to a file, one sentence or paragraph a line."
 
+_PICTURE = rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP"
+_SOUND = rb"(RIFF|RF64)....WAVE|FORM....AIF[FC]|OggS\0|fLaC[\0\x80]|ID3[\2-\4]|\xff\xfb"
+_VIDEO = rb"\0...ftyp|\0\0\x01[\xb3\xba]|RIFF....AVI |\x1a\x45\xdf\xa3"
+
 # Each kind has a pattern, a name and a remedy. The first that matches counts.
 _BINARY = [
     (rb"PK\x03\x04.*(xl/|opendocument\.spreadsheet)", "a spreadsheet's own file", _AS_TABLE),
@@ -30,7 +34,7 @@ _BINARY = [
     (rb"%PDF-\d", "a PDF", "Get its text out first, with pdftotext for example."),
     (rb"\{\\rtf\d", "a word processor's RTF file", _AS_TEXT),
     (rb"PAR1\x15|SQLite format 3\0", "a Parquet or SQLite file", _EXTRACT),
-    (rb"\x89PNG|\xff\xd8\xff|RIFF....WAVE|OggS\0|ID3[\2-\4]", "a picture or sound", _EXTRACT),
+    (b"|".join([_PICTURE, _SOUND, _VIDEO]), "a picture or a recording", _EXTRACT),
 ]
 _MARKUP = [
     (r"<lift(-ranges)?\b", "a LIFT lexicon", _AS_LEXICON),

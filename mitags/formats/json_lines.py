@@ -48,6 +48,7 @@ def read_json_lines(
         name = row.get("id", row.get("sent_id"))
         sentence.name = None if name is None else str(name)
         texts = [*sentence.words, *(sentence.tags or ()), sentence.name or ""]
+        texts += [*(sentence.glosses or ()), *(sentence.notes or ())]
         if _HALF_A_CHARACTER.search("".join(texts)):
             raise malformed(source, number, "an escape such as \\ud800 is no character. Mend it.")
         if sentence.words or keeps_empty:

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from xml.sax.saxutils import escape
 
 from mitags.corpus.sentence import NO_VALUE, Sentence
 from mitags.escaping import escaped_tag
-from mitags.formats.files import uncompressed_name
+from mitags.formats.files import text_name
 
 _SENTENCE_ID = re.compile(r"(?m)^\ufeff?#\s*sent_id\s*=(.*)")
 _NEW_TEXT = re.compile(r"(?m)^\ufeff?#\s*newdoc\b(?:\s+id\s*=(.*))?")
@@ -50,7 +49,7 @@ class VerticalWriter:
             yield self.close()
             self._source = sentence.source
             name = sentence.document or (declared and (declared[1] or "").strip())
-            name = name or uncompressed_name(Path(sentence.source).name or "text").stem
+            name = name or text_name(sentence.source) or "text"
             self._text_ids[name] = times = self._text_ids.get(name, 0) + 1
             yield _element("text", [("id", name if times == 1 else f"{name}~{times}")])
 

@@ -140,7 +140,8 @@ def _spelled(value: object) -> str:
         return f"{value:.15g}"
     if isinstance(value, datetime.datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
-    return "" if value is None else _one_line(str(value))
+    # Excel writes a carriage return so, and openpyxl leaves it.
+    return "" if value is None else _one_line(str(value).replace("_x000D_", "\r"))
 
 
 def _ods_sheets(archive: zipfile.ZipFile) -> Iterator[_Sheet]:

@@ -168,6 +168,8 @@ class ConlluWriter:
         if not sentence.lines:
             return separator + _new_lines(sentence, self._sentences, edit)
         lines = list(sentence.lines)
+        if self._sentences > 1:  # A byte-order mark may only open a file.
+            lines[0] = lines[0].removeprefix("\ufeff")
         for (index, row), *values in zip(sentence.rows.items(), *edit.values(), strict=True):
             before, _, after = lines[index].partition("\t".join(row))
             cells = row.copy()

@@ -70,3 +70,9 @@ def test_any_key_may_hold_the_gold_tags(write):
     path = write("a", lines([{"tokens": ["Ada", "ran"], "pos": [7, 3], "ner": ["B-PER", "O"]}]))
     assert read_corpus(path).gold.names == ["7", "3"]
     assert read_corpus(path, tag_tier="ner").gold.names == ["B-PER", "O"]
+
+
+@pytest.mark.parametrize("extra", ['"glosses": ["\\ud83d"]', '"translation": "\\ud83d"'])
+def test_half_a_character_is_refused_wherever_it_would_be_written(write, extra):
+    with pytest.raises(MitagsError, match="line 1: an escape"):
+        read_corpus(write("a", f'{{"tokens": ["a"], {extra}}}'))

@@ -100,6 +100,24 @@ def test_a_folder_reads_or_names_everything(write, caplog):
         read_corpus("markup")
 
 
+@pytest.mark.parametrize(
+    "start",
+    [b"\0\0\0\x18ftypmp42", b"\0\0\1\xba", b"RIFF\0\0\0\0AVI ", b"fLaC\0", b"\xff\xfb\x90\0"],
+)
+def test_a_recording_among_the_texts_is_skipped_and_named(write, caplog, start):
+    write("texts/a.txt", "plain")
+    write("texts/recording", start)
+    assert list(read_corpus("texts")) == [["plain"]]
+    assert "recording is a picture or a recording" in caplog.text
+
+
+def test_the_files_that_windows_hides_are_no_texts(write):
+    write("texts/a.txt", "plain")
+    write("texts/desktop.ini", "[.ShellClassInfo]\r\n")
+    write("texts/~$open.xlsx", b"\3Ada \3\0A\0d\0a\0")
+    assert list(read_corpus("texts")) == [["plain"]]
+
+
 def test_a_sheet_among_the_texts_is_skipped_and_named(write, caplog):
     write("texts/a.txt", "plain")
     write("texts/q.csv", "before,word,after,suggestion,answer\nthe,dog,.,NOUN,\n")

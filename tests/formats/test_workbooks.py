@@ -70,6 +70,11 @@ def test_a_sentence_in_each_row(write, book):
     assert shown(write("b", book([['" mi su "'], ["- su"]]))) == ['" mi su "', "- su"]
 
 
+def test_excels_escape_for_a_carriage_return_is_a_line_break(write):
+    book = xlsx([["Text", "English"], ["mi_x000D_\nsu", "I sleep"]])
+    assert shown(write("a", book)) == ["mi su"]
+
+
 @both
 def test_small_tables(write, book):
     path = write("a", book([["su", "v"], ["-m", "sfx"]]))

@@ -49,6 +49,11 @@ def test_files_without_their_last_blank_line_stay_apart(write):
     assert without_codes(written(Reader().sentences(paths))) == conllu("a", "b", "c")
 
 
+def test_only_the_first_file_keeps_its_byte_order_mark(write):
+    paths = [write(name, "\ufeff" + conllu(name)) for name in "ab"]
+    assert without_codes(written(Reader().sentences(paths))) == "\ufeff" + conllu("a", "b")
+
+
 def test_plain_text_becomes_valid_conllu(write):
     path = write("out.conllu", written([Sentence(["cafe\u0301", "#", "_"]), Sentence(["b"])]))
     assert Validator(lang="ud", level=1, output=None).validate_files([str(path)]).passed()

@@ -58,7 +58,10 @@ class Tier:
 
     @cached_property
     def role(self) -> Role:
-        name = self.name.replace(self.element.get("PARTICIPANT") or "@", "@")
+        name = self.name
+        if speaker := self.element.get("PARTICIPANT"):
+            # It must stand alone, since `POS` holds the speaker `P`.
+            name = re.sub(rf"(?<![^\W_]){re.escape(speaker)}(?![^\W_])", "", name)
         by_name, by_type = role_of(name.strip("@")), role_of(self.type)
         return by_type if by_name == "unknown" and by_type != "note" else by_name
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from pathlib import Path
 from typing import NamedTuple
 
 from mitags.corpus.sentence import NO_VALUE, Notes, Sentence
@@ -15,6 +14,7 @@ from mitags.formats.field.elan_adding import Additions
 from mitags.formats.field.elan_tiers import TierChooser, Track
 from mitags.formats.field.morphemes import Morpheme, affix_tags, word_gloss, word_tag
 from mitags.formats.field.utterances import labels_of, words_of
+from mitags.formats.files import text_name
 
 
 class _Utterance(NamedTuple):
@@ -54,7 +54,7 @@ class Elan:
         self._of_affixes = affix_tags(chain.from_iterable(tagged))
         self.sentences = list(map(self._sentence, self._utterances, tagged))
         if self.sentences:
-            self.sentences[0].document = Path(source).stem
+            self.sentences[0].document = text_name(source)
         used = {
             "text": [utterance.tier for utterance in self._utterances],
             "tags": [tier for track in tracks for tier in track.tags],

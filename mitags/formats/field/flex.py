@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from statistics import mode
 
 from lxml import etree
@@ -15,6 +14,7 @@ from mitags.formats.field.markup import Element, text_of
 from mitags.formats.field.morphemes import Morpheme, word_gloss, word_tag
 from mitags.formats.field.names import matching
 from mitags.formats.field.utterances import is_word, words_of
+from mitags.formats.files import text_name
 
 _APPROVED = "humanApproved"
 _GUESS = "guessByStatisticalAnalysis"
@@ -62,7 +62,7 @@ class Flex:
 
     def _read_text(self, text: Element) -> None:
         title = _item(text, "title-abbreviation") or _item(text, "title")
-        document: str | None = title or Path(self._source).stem
+        document: str | None = title or text_name(self._source)
         # In the older shape, a phrase is a `word` too.
         for number, phrase in enumerate(text.iterfind(".//phrases/*"), 1):
             tokens, elements = [], []

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from itertools import chain
 from operator import itemgetter
-from pathlib import Path
 
 from mitags.corpus.sentence import Notes, Sentence
 from mitags.errors import MitagsError
@@ -13,6 +12,7 @@ from mitags.formats.field.markers import lines_of
 from mitags.formats.field.names import Role, matching, role_of
 from mitags.formats.field.row_headers import is_text_title, speaker_of, titled_rows
 from mitags.formats.field.utterances import labels_of, words_of
+from mitags.formats.files import text_name
 
 _ROLES: tuple[Role, ...] = ("tag", "gloss", "reference", "speaker", "translation", "time")
 
@@ -27,7 +27,7 @@ class Rows:
         numbered = sorted(chain(*map(self._sentences, texts)), key=itemgetter(0))
         self.sentences = [sentence for _, sentence in numbered]
         if self.sentences:
-            self.sentences[0].document = Path(source).stem
+            self.sentences[0].document = text_name(source)
         titles = " and ".join(self._header[at] for at in texts)
         self.description = f"a table with a sentence in each row, under {titles}"
 

@@ -4,7 +4,6 @@ import codecs
 import logging
 from collections.abc import Iterator, Sequence
 from itertools import chain, count, islice
-from pathlib import Path
 from typing import NamedTuple
 
 from mitags.corpus.sentence import Notes, Sentence
@@ -18,6 +17,7 @@ from mitags.formats.field.markers import Field, lines_of, read_fields, values_by
 from mitags.formats.field.morphemes import Morpheme, affix_tags, word_gloss, word_tag
 from mitags.formats.field.names import ADDED, Role, matching, role_of
 from mitags.formats.field.utterances import labelled_cell, tag_of_cell
+from mitags.formats.files import text_name
 
 logger = logging.getLogger(__name__)
 
@@ -105,7 +105,7 @@ class Toolbox:
                 groups.append([])
             groups[-1].append(field)
         of_speaker, of_translation = self._marker("speaker"), self._marker("translation")
-        document: str | None = Path(self._source).stem
+        document: str | None = text_name(self._source)
         for group in filter(None, groups):
             first, values = group[0], values_by_marker(group)
             if first.marker == "id" and opener != "id":

@@ -1,3 +1,5 @@
+import gzip
+
 import pytest
 from field_files import ELAN, eaf, read, shown
 
@@ -18,6 +20,20 @@ def test_notes_reach_the_corpus(write):
         ("tale.2", "Ben", ""),
         ("tale.3", "Ana", "I sleep"),
     ]
+
+
+@pytest.mark.parametrize("speaker", ["P", "S", "Word"])
+def test_a_speakers_name_changes_no_tiers_role(write, speaker):
+    text = eaf(
+        (f"Transcription {speaker}", "top", None, [(0, 900, "mi su")]),
+        (f"{speaker}_POS", "same", f"Transcription {speaker}", ["pro v"]),
+    )
+    text = text.replace("<TIER ", f'<TIER PARTICIPANT="{speaker}" ')
+    assert shown(write("a.eaf", text)) == ["mi/pro su/v"]
+
+
+def test_a_compressed_text_has_its_plain_name(write):
+    assert read(write("tale.eaf.gz", gzip.compress(ELAN.encode())))[0].document == "tale"
 
 
 def test_morphemes_can_be_the_tokens(write):
