@@ -4,6 +4,7 @@ They are lists of words, the `conllu` library's sentences, or rows with `tokens`
 data sets and JSON Lines have them.
 """
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
 from numbers import Integral
@@ -127,7 +128,9 @@ def _spelled(value: object, names: Sequence[str]) -> str:
         raise MitagsError(
             f"{value!r} is not a tag or a head. Give a string or a number for each word."
         )
-    return NO_VALUE if value is None else str(value) or NO_VALUE
+    # pandas has NaN for what is missing.
+    is_missing = value is None or (isinstance(value, float) and math.isnan(value))
+    return NO_VALUE if is_missing else str(value) or NO_VALUE
 
 
 def _checked_words(items: list[Any]) -> list[str]:

@@ -37,6 +37,7 @@ _OPENERS: dict[bytes, Callable[..., Any]] = {
 }
 _ZIP = b"PK\x03\x04"
 _WORD = re.compile(rf"\S+(?:[{NO_BREAK_SPACES}]++\S+)*")
+_LINE = re.compile(r"[^\r\n]*+(?:\r{0,2}\n|\r)|[^\r\n]++")
 
 
 def source_name(path: PathLike) -> str:
@@ -75,6 +76,13 @@ def split_at_spaces(text: str) -> list[str]:
     return _WORD.findall(text)
 
 
+def lines_of(text: str) -> list[str]:
+    """Returns the lines with their endings. CR CR LF is one, as in CSV written on Windows."""
+    if "\r\r\n" in text:
+        return _LINE.findall(text)
+    return io.StringIO(text, newline="").readlines()
+
+
 def read_lines(path: PathLike, encoding: str = "utf-8", option: str | None = None) -> Iterator[str]:
     """Yields each line with its ending. `option` names what sets `encoding`, for messages."""
     return chain.from_iterable(line_blocks(path, encoding, option))
@@ -96,7 +104,7 @@ def line_blocks(
                 yield []
                 continue
             text, null, _ = text.partition("\0")
-            lines = io.StringIO(text, newline="").readlines()
+            lines = lines_of(text)
             if lines and length + len(lines[0]) > MOST_LINE_CHARACTERS:
                 limit = f"the line is over the limit of {MOST_LINE_CHARACTERS:,} characters"
                 raise malformed(source, number, f"{limit}. Break it into sentences.")
@@ -127,7 +135,7 @@ def line_blocks(
 
 
 def _decoded(path: PathLike, encoding: str, pauses: bool) -> Iterator[str]:
-    """Yields text as it arrives, never cut between a CR and its LF. "" is a pause."""
+    """Yields text as it arrives, never cut inside a line's ending. "" is a pause."""
     with ExitStack() as stack:
         stream = _open(path, stack)
         if stream.peek(4).startswith(_ZIP):
@@ -142,7 +150,7 @@ def _decoded(path: PathLike, encoding: str, pauses: bool) -> Iterator[str]:
         try:
             while block := stream.read1(_BLOCK_BYTES):
                 text = held + decoder.decode(block)
-                held = "\r" if text.endswith("\r") else ""
+                held = text[len(text.rstrip("\r")) :][-2:]
                 if text := text.removesuffix(held):
                     yield text
                 if pauses and not _has_more(stream, max(0, patient_until - time.monotonic())):

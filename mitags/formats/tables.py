@@ -26,6 +26,8 @@ _BREAKING_ELEMENTS = frozenset({"s", "sent", "sentence", "u", "eos", "p", "head"
 # These are Excel's hint at the separator, and the fence round a pasted table.
 _DECORATION = re.compile(r"sep=.?|```\w*")
 _COMMENT = re.compile(r"#(.*[\s=:]|[-#*]{3})")
+# A sentence may open with a hashtag, or be a transcriber's note such as `<unclear speech>`.
+_SENTENCE_START = re.compile(r"#[^\W\d]\w*+(?![:=])|<")
 _QUOTED_CELL = re.compile(r'(^|[\t ])"[^"\t]+"([\t ]|$)')
 # Other programs write `"yes"` as a word, where a spreadsheet would have left `yes` bare.
 _QUOTED_WORD = re.compile(r'(^|\t)"[^",;|\s]+"(\t|$)')
@@ -59,8 +61,9 @@ class Table:
         skip_rows: int | None = None,
         padding: str | None = None,
         separator: str | None = None,
+        has_sentences: bool = False,
     ) -> None:
-        self.source, self._padding = source, padding
+        self.source, self._padding, self._has_sentences = source, padding, has_sentences
         self._last_title_line = skip_rows or 0
         texts = [line.strip(_PADDING) for line in head[skip_rows:] if line.strip(_PADDING + TAB)]
         self._find_elements(texts)
@@ -138,6 +141,8 @@ class Table:
     def _kind(self, text: str, cells: list[str], follows_data: bool) -> Kind:
         if not any(cells):
             return "blank"
+        if self._has_sentences and _SENTENCE_START.match(cells[0]):
+            return "data"
         if text[0] in "<-E" and (markup := _MARKUP.fullmatch(text)):
             name, is_wide = (markup[1] or "").lower(), self.width != 1
             if name in self._breaking or (not name and (is_wide or text != "EOS")):

@@ -97,6 +97,12 @@ def test_tags_in_small_letters(row):
     assert pairs(table(row).lower().replace("sym", "noun")) == small
 
 
+@pytest.mark.parametrize("block_bytes", [1, 2, 3, 2**16])
+def test_a_doubled_carriage_return_is_no_blank_line(monkeypatch, block_bytes):
+    monkeypatch.setattr("mitags.formats.files._BLOCK_BYTES", block_bytes)
+    assert pairs(KINDS["no blank lines"].replace("\n", "\r\r\n")) == GOLD
+
+
 def test_untagged_words_and_words_with_spaces():
     assert pairs("a\tDET\nNew York\tPROPN\nis\nit\t_\nso\t\n") == [
         [("a", "DET"), ("New York", "PROPN"), ("is", "_"), ("it", "_"), ("so", "_")]

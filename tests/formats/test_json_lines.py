@@ -76,3 +76,8 @@ def test_any_key_may_hold_the_gold_tags(write):
 def test_half_a_character_is_refused_wherever_it_would_be_written(write, extra):
     with pytest.raises(MitagsError, match="line 1: an escape"):
         read_corpus(write("a", f'{{"tokens": ["a"], {extra}}}'))
+
+
+def test_nan_is_no_tag(write):
+    corpus = read_corpus(write("a", '{"tokens": ["a", "b"], "tags": ["X", NaN]}'))
+    assert corpus.gold.spelled().tolist() == ["X", "_"]

@@ -10,10 +10,10 @@ from mitags.corpus.vocabulary import normalise
 from mitags.errors import MitagsError
 from mitags.formats.field import markup
 from mitags.formats.field.document import label, unclear, whole_text
-from mitags.formats.field.markers import lines_of, read_fields, values_by_marker
+from mitags.formats.field.markers import read_fields, values_by_marker
 from mitags.formats.field.morphemes import JOINERS
 from mitags.formats.field.names import role_of
-from mitags.formats.files import PathLike, read_lines, source_name
+from mitags.formats.files import PathLike, lines_of, read_lines, source_name
 from mitags.formats.sheets import read_word_list
 
 logger = logging.getLogger(__name__)

@@ -1,6 +1,5 @@
 """The fields of a Toolbox file, each of which starts with a marker such as `\\tx`."""
 
-import io
 import re
 from collections import defaultdict
 from collections.abc import Iterable
@@ -19,10 +18,6 @@ class Field(NamedTuple):
     @property
     def text(self) -> str:
         return one_line(" ".join(self.lines))
-
-
-def lines_of(text: str) -> list[str]:
-    return io.StringIO(text, newline="").readlines()
 
 
 def read_fields(lines: Iterable[str]) -> list[Field]:

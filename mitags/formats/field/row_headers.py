@@ -82,7 +82,9 @@ def _read(lines: list[str], source: str, skip_rows: int | None) -> list[Row]:
     first = next((line for line in head if any(mark in line for mark in counts)), "")
     if TAB in first or not re.search(rf"{separator}(\S|$)", "".join(head)):
         separator = TAB
-    table = Table(lines[:HEAD_LINES], source, {}, skip_rows or 0, separator=separator)
+    table = Table(
+        lines[:HEAD_LINES], source, {}, skip_rows or 0, separator=separator, has_sentences=True
+    )
     return [row for row in table.read(lines) if row.kind == "data"]
 
 

@@ -8,11 +8,10 @@ from mitags.corpus.sentence import Notes, Sentence
 from mitags.errors import MitagsError
 from mitags.formats.choices import ReadingChoice
 from mitags.formats.field.document import make_sentence, one_line, unclear
-from mitags.formats.field.markers import lines_of
 from mitags.formats.field.names import Role, matching, role_of
 from mitags.formats.field.row_headers import is_text_title, speaker_of, titled_rows
 from mitags.formats.field.utterances import labels_of, words_of
-from mitags.formats.files import text_name
+from mitags.formats.files import lines_of, text_name
 
 _ROLES: tuple[Role, ...] = ("tag", "gloss", "reference", "speaker", "translation", "time")
 

@@ -13,11 +13,11 @@ from mitags.formats.choices import ReadingChoice
 from mitags.formats.field import alignment
 from mitags.formats.field.alignment import Cell, cells_of
 from mitags.formats.field.document import Tag, Token, make_sentence, one_line, unclear
-from mitags.formats.field.markers import Field, lines_of, read_fields, values_by_marker
+from mitags.formats.field.markers import Field, read_fields, values_by_marker
 from mitags.formats.field.morphemes import Morpheme, affix_tags, word_gloss, word_tag
 from mitags.formats.field.names import ADDED, Role, matching, role_of
 from mitags.formats.field.utterances import labelled_cell, tag_of_cell
-from mitags.formats.files import text_name
+from mitags.formats.files import lines_of, text_name
 
 logger = logging.getLogger(__name__)
 

@@ -26,6 +26,13 @@ def test_a_table_with_no_header_loses_no_row(write):
     assert shown(path, text_column="2") == ["mi su", "kuri su"]
 
 
+@pytest.mark.parametrize("sentence", ["#MeToo is big", "<unclear speech>"])
+@pytest.mark.parametrize("text", ["text\nmi su\n{}\n# a note\n", "text,note\nmi su,a\n{},\n"])
+def test_a_sentence_is_not_taken_for_a_comment_or_for_markup(write, text, sentence):
+    _, second = read(write("a.csv", text.format(sentence)), text_column="text")
+    assert "".join(second.words) == sentence.replace(" ", "")
+
+
 def test_a_title_above_the_header_is_skipped(write):
     path = write("a.csv", "Stories,,\n\nID,Text,POS\n1,mi su.,pro v\n")
     assert shown(path) == ["mi/pro su/v ."]
