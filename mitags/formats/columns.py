@@ -75,6 +75,8 @@ class ColumnReader:
         for row in self._table.read(lines, first_line):
             blanks = blanks + 1 if row.kind == "blank" else 0
             is_over |= row.kind == "break" or blanks > self._spacing
+            if row.kind == "break":
+                last_name = ""  # The next document may number its sentences afresh.
             if row.kind != "data":
                 if named := _SENTENCE_NAME.match(row.cells[0]):
                     name = named[1] or named[2]

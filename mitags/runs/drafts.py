@@ -86,9 +86,9 @@ def without_guesses(
     guesses = known.drafts.get(key) or _guesses(corpus, tags, marks, taggers)
     if guesses is None and any(marks):
         raise MitagsError(
-            f"{source} holds a tagger's guesses, and this run did not write it, so your edits "
-            "cannot be told from them. Teach the run that wrote it or, if you have checked every "
-            "tag, say `checked=True`."
+            f"{source} holds guesses that are not this run's own, so your edits cannot be told "
+            "from them. Teach the tagger that made them or, if you have checked every tag, say "
+            "`checked=True`."
         )
     if guesses is None:
         return Lessons.of(sentences)

@@ -2,12 +2,13 @@
 
 import logging
 from collections import ChainMap
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from operator import or_
 from pathlib import Path
+from typing import TypeVar
 
 from mitags.corpus.sentence import NO_VALUE, Sentence
 from mitags.errors import MitagsError
@@ -20,7 +21,7 @@ from mitags.models.tagger import Tagger
 from mitags.runs.drafts import Marks, without_guesses
 from mitags.teaching.answers import read_answers
 from mitags.teaching.declared import read_tags
-from mitags.teaching.dictionary import Dictionary, merged, read_dictionary
+from mitags.teaching.dictionary import merged, read_dictionary
 from mitags.teaching.lessons import Lessons
 from mitags.teaching.stems import read_headwords
 from mitags.teaching.taught import background_of, lessons_of
@@ -28,6 +29,7 @@ from mitags.teaching.taught import background_of, lessons_of
 logger = logging.getLogger(__name__)
 
 _ENCODING = "`encoding`"
+Words = TypeVar("Words")
 
 
 @dataclass(frozen=True)
@@ -63,10 +65,11 @@ class LessonReader:
         if tags:
             lessons |= Lessons(declared=read_tags(tags, self._lines(tags)))
         known_tags = {*self._known.tag_names, *lessons.tag_names, *self.tag_map}
-        listed = [self._dictionary(path, known_tags, bool(files)) for path in dictionaries]
+        read_entries = partial(read_dictionary, known_tags=known_tags)
+        listed = [self._word_list(read_entries, path, bool(files)) for path in dictionaries]
         return lessons | Lessons(
             dictionary=merged(entries for entries, _ in listed),
-            lexicon=merged(read_headwords(path, self._lines(path)) for path in lexicons),
+            lexicon=merged(self._word_list(read_headwords, path, bool(files)) for path in lexicons),
             places=dict(ChainMap(*(places for _, places in listed))),
         )
 
@@ -125,12 +128,10 @@ class LessonReader:
                     "Add a line for it there."
                 )
 
-    def _dictionary(
-        self, path: PathLike, known_tags: set[str], is_beside_text: bool
-    ) -> tuple[Dictionary, dict[str, str]]:
+    def _word_list(self, read: Callable[..., Words], path: PathLike, is_beside_text: bool) -> Words:
         """Options for columns are left to the tagged text, if this file is clear without them."""
         lines = self._lines(path)
         if is_beside_text:
             with suppress(MitagsError):
-                return read_dictionary(path, known_tags, None, lines)
-        return read_dictionary(path, known_tags, self.reader, lines)
+                return read(path, lines=lines)
+        return read(path, choice=self.reader, lines=lines)

@@ -19,7 +19,10 @@ _COLUMNS = (
 _ALWAYS = ("before", "word", "after", "answer")
 _ASKED = ("sentence", "position", "suggestion")
 _REACH = 60  # A question shows this many words each way.
-_INNER_SPACE = "\u00a0"
+# Spaces part the words in a cell, so one inside a word is written as a no-break space. A word's own
+# no-break space is told from that by an invisible word joiner.
+_INNER_SPACE, _OWN_NO_BREAK_SPACE = "\u00a0", "\u00a0\u2060"
+_SPACING = re.compile(r"[^\S\u2007\u202f]")  # The other two no-break spaces can stay as they are.
 # What a spreadsheet would turn into a number, a date or a truth value, and save in another form.
 # An apostrophe keeps it text. Text that only looks guarded gets one too.
 _CONVERTED = re.compile(
@@ -74,18 +77,20 @@ def _question_row(question: Question) -> Row:
 def token_cells(words: Sequence[str], position: int, glosses: Sequence[str]) -> Row:
     return {
         "before": _joined(words[:position]),
-        "word": words[position],
+        "word": words[position].replace(_INNER_SPACE, _OWN_NO_BREAK_SPACE),
         "after": _joined(words[position + 1 :]),
         "glosses": _joined(glosses) if set(glosses) - {NO_VALUE} else "",
     }
 
 
 def _joined(words: Iterable[str]) -> str:
-    return " ".join(re.sub(r"\s", _INNER_SPACE, word) for word in words)
+    marked = (word.replace(_INNER_SPACE, _OWN_NO_BREAK_SPACE) for word in words)
+    return " ".join(_SPACING.sub(_INNER_SPACE, word) for word in marked)
 
 
 def words_in(cell: str) -> list[str]:
-    return [word.replace(_INNER_SPACE, " ") for word in cell.split(" ") if word]
+    spaced = (word.replace(_INNER_SPACE, " ") for word in cell.split(" ") if word)
+    return [word.replace(" \u2060", _INNER_SPACE) for word in spaced]
 
 
 def guarded(text: str) -> str:

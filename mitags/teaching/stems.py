@@ -11,6 +11,7 @@ import numpy as np
 
 from mitags.corpus.corpus import Corpus
 from mitags.corpus.vocabulary import Vocabulary
+from mitags.formats.choices import ReadingChoice
 from mitags.formats.files import PathLike
 from mitags.teaching.clues import Clues, Texts
 from mitags.teaching.dictionary import Dictionary, add_entry
@@ -144,12 +145,14 @@ class Stems:
         return {kind: 100 * counts[kind] / max(1, counts.total()) for kind in ("whole", "inside")}
 
 
-def read_headwords(path: PathLike, lines: Iterable[str] | None = None) -> Dictionary:
+def read_headwords(
+    path: PathLike, choice: ReadingChoice | None = None, lines: Iterable[str] | None = None
+) -> Dictionary:
     """Returns each headword of a lexicon with its categories."""
     from mitags.formats.field.lexicons import read_lexicon
 
     lexicon: Dictionary = {}
-    for headword, category in read_lexicon(path, lines):
+    for headword, category in read_lexicon(path, lines, choice):
         add_entry(lexicon, headword, [category])
     return lexicon
 

@@ -294,3 +294,9 @@ def test_damaged_columns_are_read_or_refused(text, column, data):
         text = text[:at] + "".join(data.draw(NOISE)) + text[at + cut :]
     with contextlib.suppress(MitagsError):
         assert all(own and all(map(all, own)) for own in pairs(text, tag_column=column))
+
+
+def test_a_new_document_ends_a_sentence_of_the_same_number():
+    rows = "<doc id={0}>\n1\tthe\tDET\n1\t{0}\tNOUN\n</doc>\n"
+    text = "sentence_id\tword\ttag\n" + rows.format("dog") + rows.format("cat")
+    assert pairs(text) == [[("the", "DET"), (noun, "NOUN")] for noun in ("dog", "cat")]

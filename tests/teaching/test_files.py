@@ -99,9 +99,11 @@ TRICKY = [
     "10 000",
 ]
 
+SPACED = ["New York", "10\u00a0000", "ger\u202fun", "a\u00a0b c"]
+
 
 @given(
-    st.lists(st.sampled_from([*TRICKY, "dog", "قال", "-3", "12"]), min_size=1, max_size=4),
+    st.lists(st.sampled_from([*TRICKY, *SPACED, "dog", "قال", "-3", "12"]), min_size=1, max_size=4),
     st.integers(0, 3),
     st.sampled_from("\t,;"),
     st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),

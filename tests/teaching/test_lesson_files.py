@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -42,11 +43,12 @@ def test_a_dictionary_gives_its_tags_alone(induced, write, text):
     assert lessons().dictionary == {"the": ["DT"], "dog": ["NN"], "dogs": ["NNS"]}
 
 
-def test_an_unclear_dictionary_is_settled_by_naming_its_columns(induced, write):
+@pytest.mark.parametrize("option", ["--dictionary", "--lexicon"])
+def test_an_unclear_word_list_is_settled_by_naming_its_columns(induced, write, option):
     words = write("words.tsv", "cat\tnom\tchat\ndog\tnom\tchien\nrun\tverbe\tcourir\n")
-    assert "--tag-column" in refused("teach", induced, "--dictionary", words, "--out=x")
-    teach(induced, "--dictionary", words, "--tag-column=2")
-    assert set(lessons().tags) == {"nom", "verbe"}
+    assert "--tag-column" in refused("teach", induced, option, words, "--out=x")
+    teach(induced, option, words, "--tag-column=2")
+    assert set(chain(*getattr(lessons(), option[2:]).values())) == {"nom", "verbe"}
 
 
 def test_a_taught_tag_with_a_bar_stays_whole_in_a_dictionary(induced, write):

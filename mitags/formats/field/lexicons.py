@@ -8,6 +8,7 @@ from typing import NamedTuple
 from mitags.corpus.sentence import NO_VALUE
 from mitags.corpus.vocabulary import normalise
 from mitags.errors import MitagsError
+from mitags.formats.choices import ReadingChoice
 from mitags.formats.field import markup
 from mitags.formats.field.document import label, unclear, whole_text
 from mitags.formats.field.markers import read_fields, values_by_marker
@@ -40,11 +41,14 @@ class _Article(NamedTuple):
     categories: list[str]
 
 
-def read_lexicon(path: PathLike, lines: Iterable[str] | None = None) -> list[Entry]:
+def read_lexicon(
+    path: PathLike, lines: Iterable[str] | None = None, choice: ReadingChoice | None = None
+) -> list[Entry]:
     """Returns each form of each headword with each of its categories, once.
 
     Args:
         lines: The file's lines, if it is already open or is not UTF-8.
+        choice: The columns of a table, where its shape does not show them.
     """
     source = source_name(path)
     text = whole_text(read_lines(path) if lines is None else lines, source)
@@ -54,7 +58,7 @@ def read_lexicon(path: PathLike, lines: Iterable[str] | None = None) -> list[Ent
     elif start.startswith("\\"):
         kind, articles = "a Toolbox dictionary", _from_toolbox(text, source)
     else:
-        rows = read_word_list(path, lines=lines_of(text))
+        rows = read_word_list(path, choice, lines_of(text))
         kind, articles = "a table", [_Article(cells[:1], _parted(cells[1:])) for _, cells in rows]
     entries = [
         Entry(normalise(form), normalise(category))
