@@ -16,14 +16,16 @@ def table():
     return list(csv.DictReader(Path("out/table.csv").read_text().splitlines()))
 
 
-def has_plot():
-    return Path("out/plot.png").read_bytes().startswith(b"\x89PNG")
+@pytest.fixture
+def has_plot(rendered):
+    rendered.add("png")
+    return lambda: Path("out/plot.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_a_sweep_gives_each_row_the_same_budget(treebank, induced):
+def test_a_sweep_gives_each_row_the_same_budget(few, induced):
     command = [
         "sweep",
-        treebank,
+        few,
         "--rows",
         f"matched,pos,tags:{induced}",
         "--trials=2",
@@ -37,14 +39,12 @@ def test_a_sweep_gives_each_row_the_same_budget(treebank, induced):
     assert float(matched["I(X;T)"]) < float(pos["H(T)"])
 
 
-def test_a_sweep_notices_a_changed_source_run_and_guards_its_folder(treebank):
+def test_a_sweep_notices_a_changed_source_run_and_guards_its_folder(few):
     for method in ("prior", "brown"):
-        run("baseline", method, treebank, "--out=source", "--force")
+        run("baseline", method, few, "--out=source", "--force")
         assert (
             "1 of 1 runs"
-            in run(
-                "sweep", treebank, "--rows=tags:source", "--trials=1", "--epochs=1", *QUICK
-            ).stderr
+            in run("sweep", few, "--rows=tags:source", "--trials=1", "--epochs=1", *QUICK).stderr
         )
     assert "of this kind" in refused("compare", "--methods=prior", "--out=out", "--force")
 
@@ -55,7 +55,7 @@ def test_trials_meet_every_pair_of_values_once():
         assert len({(trial[one], trial[other]) for trial in trials}) == MOST_TRIALS
 
 
-def test_tradeoff(treebank):
+def test_tradeoff(treebank, has_plot):
     run(
         "analyze",
         "tradeoff",
@@ -63,7 +63,7 @@ def test_tradeoff(treebank):
         "--dim=4",
         "--beta=2,0.001",
         "--epochs=3",
-        "--batch-size=30",
+        "--batch-size=60",
         *QUICK,
     )
     tight, loose = (row for row in table() if row["split"] == "train")
@@ -72,10 +72,10 @@ def test_tradeoff(treebank):
     assert has_plot()
 
 
-def test_pos_information_runs_from_nothing_to_everything(treebank, induced):
-    run("induce", treebank, "--k=1", "--epochs=0", "--out=one")
-    run("vib", treebank, "--representation=pos", "--epochs=1", "--out=gold")
-    run("vib", treebank, "--vectors=builtin", "--dim=8", "--epochs=1", "--out=gaussian")
+def test_pos_information_runs_from_nothing_to_everything(treebank, few, induced, has_plot):
+    run("induce", few, "--k=1", "--restarts=1", "--no-report", "--out=one")
+    run("vib", few, "--representation=pos", "--epochs=1", "--no-report", "--out=gold")
+    run("vib", few, "--vectors=builtin", "--dim=8", "--epochs=1", "--no-report", "--out=gaussian")
     run(
         "analyze",
         "pos",
@@ -94,8 +94,8 @@ def test_pos_information_runs_from_nothing_to_everything(treebank, induced):
     assert has_plot()
 
 
-def test_probes_beat_the_commonest_value(treebank):
-    run("induce", treebank, "--k=40", "--epochs=0", "--no-report", "--out=run")
+def test_probes_beat_the_commonest_value(treebank, has_plot):
+    run("induce", treebank, "--k=40", "--restarts=1", "--no-report", "--out=run")
     run("analyze", "probe", "run", "--train", treebank, "--test", treebank, "--out=out")
     floor, probed = table()
     assert list(floor) == ["run", "tense", "number", "transitivity", "stem"]
@@ -103,7 +103,7 @@ def test_probes_beat_the_commonest_value(treebank):
     assert has_plot()
 
 
-def test_tsne(parser_run, write):
+def test_tsne(parser_run, write, has_plot):
     run(
         "analyze",
         "tsne",
@@ -115,7 +115,7 @@ def test_tsne(parser_run, write):
     assert len(table()) == 36 and has_plot()
 
 
-def test_annealing_splits_tags_only_when_beta_is_low(treebank):
+def test_annealing_splits_tags_only_when_beta_is_low(treebank, has_plot):
     run(
         "analyze",
         "anneal",
@@ -132,8 +132,8 @@ def test_annealing_splits_tags_only_when_beta_is_low(treebank):
     assert has_plot()
 
 
-def test_an_annealed_tree_is_kept(treebank, monkeypatch):
-    command = ["analyze", "anneal", treebank, "--k=2", "--epochs=1", *QUICK]
+def test_an_annealed_tree_is_kept(few, monkeypatch):
+    command = ["analyze", "anneal", few, "--k=2", "--epochs=1", *QUICK]
     first = run(*command, "--beta=1").stdout
     run(*command, "--beta=2")
     monkeypatch.setattr("mitags.experiments.bottleneck.annealing.anneal", None)
@@ -159,10 +159,10 @@ def test_an_annealed_tree_is_kept(treebank, monkeypatch):
         ("many_to_one", ["sv-universal-dev.conll", "it-universal-dev.conll"], "100.00%"),
     ],
 )
-def test_the_recipes_run(script, arguments, expected, treebank, small, write, monkeypatch, capsys):
+def test_the_recipes_run(script, arguments, expected, few, small, write, monkeypatch, capsys):
     splits = (f"zh_gsd-ud-{split}.conllu" for split in ("train", "dev", "test"))
     for name in ("sv-universal-dev.conll", "it-universal-dev.conll", *splits):
-        write(name, treebank.read_text())
+        write(name, few.read_text())
     write("map", "".join(f"{tag} ANY\n" for tag in small.gold.names))
     alone = ["--threads=1"] * (script != "many_to_one")
     monkeypatch.syspath_prepend(ROOT / "eval")

@@ -38,8 +38,8 @@ def test_a_sweep_tunes_on_one_seed_and_averages_the_winner_over_all(short):
     grid = {"learning_rate": [1e-6, 0.01], "dim": [4]}
     table = sweep(short, short, rows=["gaussian", "pos"], grid=grid, seeds=2, seed=5, **QUICK)
     for row in ("gaussian", "pos"):
-        first, second, repeat = (own for own in table.runs if own["row"] == row)
-        winner = max(first, second, key=lambda own: own["dev LAS"])
+        first, second, repeat = (one for one in table.runs if one["row"] == row)
+        winner = max(first, second, key=lambda one: one["dev LAS"])
         assert winner["chosen"] and first["chosen"] != second["chosen"]
         assert (repeat["seed"], repeat["learning_rate"]) == (6, winner["learning_rate"])
         assert table[row, "LAS"] == pytest.approx((winner["LAS"] + repeat["LAS"]) / 2)
@@ -50,7 +50,7 @@ def test_a_sweep_tunes_on_one_seed_and_averages_the_winner_over_all(short):
 def test_each_row_takes_the_part_of_a_grid_that_it_has(tiny):
     rows = {"gaussian": {}, "discrete": {}, "pca": {"dropout": 0.5}}
     tried = candidates(rows, tiny, 1, {"beta": [1, 2], "k": [3, 4, 5]})
-    assert [len(own) for own in tried.values()] == [2, 6, 1]
+    assert [len(settings) for settings in tried.values()] == [2, 6, 1]
     assert tried["pca"] == [{"representation": "pca", "dropout": 0.5}]
 
 
@@ -60,13 +60,14 @@ def test_the_paper_preset_tunes_beta_over_the_papers_values():
     assert varied({"beta": 7}, 1)["beta"] == 7
 
 
-def test_a_grid_on_the_command_line(write, encoder):
+def test_a_grid_on_the_command_line(write, encoder, rendered):
+    rendered.add("pdf")
     text = write("a.conllu", conllu("a/X/2/dep b/Y/0/root") * 3)
     options = ["--rows=identity", "--epochs=1", "--threads=1", "--vectors", encoder, "--out=out"]
     run("sweep", text, "--grid=layer=0,1+2", "--grid=weight-decay=1e-3", *options)
     rows = list(csv.DictReader(Path("out/results.csv").read_text().splitlines()))
     assert [row["layers"] for row in rows] == ["[0]", "[1, 2]"]
-    assert Path("out/plot.pdf").exists()
+    assert Path("out/plot.pdf").read_bytes().startswith(b"%PDF")
     for grid, message in [
         ("colour=red", "an option of vib"),
         ("epochs=many", "not a valid integer"),

@@ -20,16 +20,17 @@ def results():
     return list(csv.DictReader(Path("out/results.csv").read_text().splitlines()))
 
 
-def test_a_comparison_matches_single_runs_and_resumes(treebank):
-    command = ["compare", treebank, "--methods=mmi:epochs=0,brown", *ALONE]
+def test_a_comparison_matches_single_runs_and_resumes(few):
+    command = ["compare", few, "--methods=mmi:restarts=1,brown", *ALONE]
     table = run(*command, "--seeds=2").stdout
     assert re.search(r"brown +\d+\.\d ± 0\.0", table) and "majority tag" in table
     assert {"table.md", "table.tex", "plot.png"} <= {path.name for path in Path("out").iterdir()}
-    run("induce", treebank, "--objective=mmi", "--epochs=0", "--seed=1", "--out=single")
-    (row,) = (row for row in results() if (row["method"], row["seed"]) == ("mmi:epochs=0", "1"))
+    run("induce", few, "--objective=mmi", "--restarts=1", "--seed=1", "--out=single")
+    (row,) = (row for row in results() if (row["method"], row["seed"]) == ("mmi:restarts=1", "1"))
     assert (
         float(row["v_measure"]) == json.loads(Path("single/metrics.json").read_text())["v_measure"]
     )
+    command.append("--no-report")
     assert "3 of 9 runs to do" in run(*command, "--seeds=3").stderr
     assert "6 of 6 runs to do" in run(*command, "--seeds=2", "--force").stderr
     assert "6 of 6 runs to do" in run(*command, "--seeds=2", "--k=3").stderr
@@ -42,12 +43,12 @@ def test_workers_follow_a_change_of_folder(monkeypatch):
         assert in_parallel([Path.cwd] * 2, 2, "cpu", Path()) == [folder] * 2
 
 
-def test_workers_give_the_same_scores(treebank):
+def test_workers_give_the_same_scores(few):
     scores = []
     for threads in (1, 2):
         run(
             "compare",
-            treebank,
+            few,
             "--methods=prior",
             *ALONE,
             "--threads",
@@ -59,8 +60,8 @@ def test_workers_give_the_same_scores(treebank):
     assert scores[0] == scores[1]
 
 
-def test_one_failure_does_not_lose_the_others(treebank, monkeypatch):
-    command = ["compare", treebank, "--methods=brown,prior", "--seeds=1", *ALONE]
+def test_one_failure_does_not_lose_the_others(few, monkeypatch):
+    command = ["compare", few, "--methods=brown,prior", "--seeds=1", *ALONE]
     with monkeypatch.context() as patch:
         patch.setattr(Brown, "_train", lambda *_: 1 / 0)
         assert "Some runs failed" in refused(*command)
@@ -69,7 +70,8 @@ def test_one_failure_does_not_lose_the_others(treebank, monkeypatch):
     assert "1 of 2 runs to do" in run(*command).stderr
 
 
-def test_without_gold_and_with_a_curve(small, write):
+def test_without_gold_and_with_a_curve(small, write, rendered):
+    rendered.add("svg")
     text = write("text", "\n".join(map(" ".join, small)))
     table = run("compare", text, "--methods=brown", "--vary=k=1,8", "--seeds=2", *ALONE).stdout
     assert "held-out bits" in table and "objective" not in table
@@ -78,19 +80,19 @@ def test_without_gold_and_with_a_curve(small, write):
     assert re.search(r"brown:k=8 .* 100\.0", table)  # its seeds agree
 
 
-def test_each_run_is_kept_as_an_ordinary_one(treebank):
-    run("compare", treebank, "--methods=brown,hmm:merge=information", "--seeds=1", *ALONE)
+def test_each_run_is_kept_as_an_ordinary_one(few):
+    run("compare", few, "--methods=brown,hmm:merge=information", "--seeds=1", *ALONE)
     for row in results():
         kept = Path("out", row["run"])
-        assert f"{float(row['many_to_one']):.2f}%" in run("eval", kept, treebank).stdout
-        assert "NOUN" in run("tag", kept, treebank, "--labels=auto", "--to=slash").stdout
+        assert f"{float(row['many_to_one']):.2f}%" in run("eval", kept, few).stdout
+        assert "NOUN" in run("tag", kept, few, "--labels=auto", "--to=slash").stdout
         run("report", kept)
 
 
-def test_force_keeps_what_is_the_users(treebank, write):
-    command = ["compare", treebank, "--methods=brown", "--seeds=1", *ALONE]
+def test_force_keeps_what_is_the_users(few, write):
+    command = ["compare", few, "--methods=brown", "--seeds=1", *ALONE]
     run(*command)
-    run("baseline", "brown", treebank, "--out=out/runs/mine")
+    run("baseline", "brown", few, "--out=out/runs/mine")
     kept = Path("out", results()[0]["run"])
     labels = write(kept / "labels.tsv", "mine")
     private = Path("out/table.csv"), kept / "clusters.tsv"
@@ -118,7 +120,7 @@ def test_two_experiments_cannot_share_a_folder(kind, command, treebank):
 
 
 @pytest.mark.parametrize("full_at", ["plot.pdf", "model.safetensors"])
-def test_a_full_disk_leaves_the_earlier_results_whole(treebank, monkeypatch, full_at):
+def test_a_full_disk_leaves_the_earlier_results_whole(few, monkeypatch, full_at):
     def files():
         return {path: path.read_bytes() for path in Path("out").iterdir() if path.is_file()}
 
@@ -128,7 +130,7 @@ def test_a_full_disk_leaves_the_earlier_results_whole(treebank, monkeypatch, ful
             raise OSError(errno.ENOSPC, "No space left on device")
         return write(path, data)
 
-    command = ["compare", treebank, "--methods=brown", "--seeds=1", *ALONE]
+    command = ["compare", few, "--methods=brown", "--seeds=1", *ALONE]
     run(*command)
     before, kept = files(), Path("out", results()[0]["run"])
     monkeypatch.setattr(Path, "write_bytes", write_bytes)
@@ -136,8 +138,8 @@ def test_a_full_disk_leaves_the_earlier_results_whole(treebank, monkeypatch, ful
     assert files() == before and mitags.load(kept).method == "brown"
 
 
-def test_a_removed_run_or_a_damaged_record_is_done_again(treebank):
-    command = ["compare", treebank, "--methods=brown", "--seeds=1", "--no-report", *ALONE]
+def test_a_removed_run_or_a_damaged_record_is_done_again(few):
+    command = ["compare", few, "--methods=brown", "--seeds=1", "--no-report", *ALONE]
     run(*command)
     shutil.rmtree("out/runs")
     assert "1 of 1 runs" in run(*command).stderr

@@ -36,10 +36,10 @@ def planned(corpus, methods, vary=None, merge=None, restarts=None):
 
 
 def test_objectives_share_the_best_start_that_all_can_take(small):
-    assert {own.start for own in planned(small, "mmi,variational").values()} == {"search"}
+    assert {model.start for model in planned(small, "mmi,variational").values()} == {"search"}
     mixed = planned(small, ["mmi", "nwj:temperature=2", COPY, "mmi+variational"]).values()
-    assert {own.start for own in mixed} == {"anneal"}
-    assert len({str(describe_stages(own) | {"find": own.start}) for own in mixed}) == 1
+    assert {model.start for model in mixed} == {"anneal"}
+    assert len({str(describe_stages(model) | {"find": model.start}) for model in mixed}) == 1
 
 
 def test_encoders_or_a_critic_of_one_size_take_every_objective_to_a_random_start(small):
@@ -49,23 +49,23 @@ def test_encoders_or_a_critic_of_one_size_take_every_objective_to_a_random_start
         return MMI(word, critic(context).log_softmax(1))
 
     for other in ("nwj:encoders=paper", sized):
-        assert {own.start for own in planned(small, ["mmi", other]).values()} == {"random"}
+        assert {model.start for model in planned(small, ["mmi", other]).values()} == {"random"}
 
 
 def test_a_row_keeps_what_it_names(small):
     rows = planned(small, "mmi,nwj:start=random,mmi:preset=paper,variational:epochs=0")
     starts = ["search", "random", "random", "search", "search"]
-    assert [own.start for own in rows.values()] == starts
+    assert [model.start for model in rows.values()] == starts
     rows = planned(small, "mmi:merge=none:restarts=2:k=5,brown", merge="learned")
-    own, brown, _ = map(describe_stages, rows.values())
-    assert (own["merge"], brown["merge"]) == ("none", "learned") and own["vote"] != brown["vote"]
+    mmi, brown, _ = map(describe_stages, rows.values())
+    assert (mmi["merge"], brown["merge"]) == ("none", "learned") and mmi["vote"] != brown["vote"]
 
 
 def test_one_merge_and_vote_for_every_row(small):
     methods = "mmi,mine:start=random,brown,hmm,prior"
     assert describe_stages(planned(small, methods)["brown"])["merge"] == "none"
     stages = list(map(describe_stages, planned(small, methods, merge="information").values()))
-    assert {(own["merge"], own["vote"]) for own in stages} == {("information", stages[0]["vote"])}
+    assert {(row["merge"], row["vote"]) for row in stages} == {("information", stages[0]["vote"])}
 
 
 def test_an_objectives_own_setting_can_vary(small):
@@ -105,9 +105,9 @@ def test_a_constant_scores_as_the_floor_does(small):
     assert table["constant", "V-measure"] == table["null", "V-measure"] < table["mmi", "V-measure"]
 
 
-def test_a_part_in_a_file_is_run_again_when_the_file_changes(treebank, write):
+def test_a_part_in_a_file_is_run_again_when_the_file_changes(few, write):
     source = "from mitags.core.objectives import MMI\nmine = lambda w, c, heat=1: MMI(w, c / heat)"
-    command = ["compare", treebank, "--methods=my.py:mine:epochs=1", "--vary=heat=2", "--seeds=1"]
+    command = ["compare", few, "--methods=my.py:mine:epochs=1", "--vary=heat=2", "--seeds=1"]
     command += ["--restarts=1", "--threads=1", "--no-report", "--out=out"]
     write("my.py", source)
     assert "2 of 2 runs" in run(*command).stderr and "0 of 2 runs" in run(*command).stderr
@@ -142,9 +142,10 @@ def test_a_copy_of_mmi_scores_as_mmi_does(small):
     assert table["copy", "many-to-one"] > 60
 
 
-def test_every_output_shows_the_stages(treebank):
+def test_every_output_shows_the_stages(few, rendered):
+    rendered.update(["svg", "pdf"])
     options = ["--methods=brown,brown:merge=learned", "--seeds=1", "--threads=1", "--out=out"]
-    assert "other languages" in run("compare", treebank, *options).stdout
+    assert "other languages" in run("compare", few, *options).stdout
     for name in ("table.csv", "results.csv"):
         rows = list(csv.DictReader(Path("out", name).read_text().splitlines()))
         assert [row["merge"] for row in rows[:2]] == ["none", "learned"]
@@ -188,8 +189,8 @@ def test_nothing_is_held_out_unless_asked(small):
     assert part.runs["objective_value"] == [150] and part["length", "held-out bits"] > 0
 
 
-def test_held_out_figures_are_those_of_a_single_run(treebank):
-    shared = [treebank, "--hold-out=0.2", "--restarts=1", "--threads=1", "--no-report"]
+def test_held_out_figures_are_those_of_a_single_run(few):
+    shared = [few, "--hold-out=0.2", "--restarts=1", "--threads=1", "--no-report"]
     assert (
         "held-out objective"
         in run("compare", *shared, "--methods=mmi", "--seeds=1", "--out=all").stdout
@@ -202,6 +203,7 @@ def test_held_out_figures_are_those_of_a_single_run(treebank):
 
 
 def test_vib_is_marked_and_scored_on_unseen_text(small, write):
+    small = small[:60]
     table = compare(small, ["vib:vectors=builtin:epochs=1", Length()], **ONCE)
     held = held_out(len(small))
     parser = mitags.Bottleneck(k=12, vectors="builtin", epochs=1, threads=1).fit(small[~held])

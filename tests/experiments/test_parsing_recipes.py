@@ -10,7 +10,6 @@ from support import ROOT, conllu
 
 import mitags
 from mitags import Table
-from mitags.report.plots import Plot
 
 
 @pytest.fixture(autouse=True)
@@ -18,9 +17,6 @@ def treebanks(monkeypatch, write):
     monkeypatch.syspath_prepend(ROOT / "eval")
     # The test's encoder has fewer dimensions than PCA would keep.
     monkeypatch.setattr("mitags.bottleneck.presets.DEFAULT_DIMENSIONS", 4)
-    # Drawing one format in place of three saves time.
-    draw = Plot.pictures
-    monkeypatch.setattr(Plot, "pictures", lambda plot, *formats: draw(plot, "svg") * len(formats))
     names = [f"en_ewt-ud-{split}" for split in ("train", "dev", "test")]
     for name in [*names, "hi_pud-ud-test"]:
         text = conllu(*(f"n{number}/NOUN/2/nsubj v/VERB/0/root" for number in range(25)))
@@ -87,7 +83,8 @@ def test_the_dropout_study_takes_a_preset_and_rows_and_resumes(encoder):
     assert rows("sentences-5-dropout-0/results.csv")[0]["learning_rate"] == "0.001"
 
 
-def test_the_figures_share_their_runs(encoder):
+def test_the_figures_share_their_runs(encoder, rendered):
+    rendered.add("svg")
     arguments = ["--beta=1,0.01", "--k=2", "--dim=2", "--vectors", encoder]
     assert "3 of 7 runs" in recipe("li_eisner_figures", *arguments).stderr
     drawn = sorted(path.parent.name for path in Path("out").glob("*/plot.svg"))

@@ -3,6 +3,7 @@
 import csv
 import io
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -52,7 +53,8 @@ def runs():
 
 def test_equal_deterministic_methods_are_seldom_marked():
     random = np.random.default_rng(2)
-    tables = (table_of([[[tagged(random, 70)] * 5 for _ in "ab"]]) for _ in range(300))
+    methods = [[tagged(random, 70)] * 5 for _ in range(300)]
+    tables = (table_of([pair]) for pair in pairwise([*methods, methods[0]]))
     # The rate is 5%, which 300 tables measure to within about 2.5 points.
     assert np.mean(list(map(marked, tables))) <= 0.075
 

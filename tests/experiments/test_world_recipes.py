@@ -11,6 +11,8 @@ from support import ROOT
 
 from mitags.upos.model import SHIPPED
 
+ONE_RUN = "--methods=mmi+variational:restarts=1", "--seeds=1", "--threads=1"
+
 
 @pytest.fixture
 def recipe(treebank, write, monkeypatch):
@@ -37,7 +39,7 @@ def column(folder, key, value):
 
 
 def test_teaching_goes_on_from_the_runs_on_each_language(recipe):
-    recipe("world", "world", "models", "--seeds=1", "--threads=1", "--out=out")
+    recipe("world", "world", "models", *ONE_RUN, "--out=out")
     guessed = column("out/languages", "language", "guessed UPOS")
     assert guessed["aa"] == guessed["bb"] > 55
     runs = "world", "out/taggers"
@@ -47,8 +49,11 @@ def test_teaching_goes_on_from_the_runs_on_each_language(recipe):
     assert taught["200 tagged words"] > taught["Nothing: the guesses"]
 
 
-def test_the_study_of_objectives(recipe):
-    texts = "a=world/aa.conllu", "--world", "world", "models", "--every=2", "--words=400"
+def test_the_study_of_objectives(recipe, rendered, monkeypatch):
+    monkeypatch.setattr("mitags.experiments.compare.downstream._DRAWS", 1)
+    monkeypatch.setattr("mitags.core.counted._CRITIC_STEPS", 5)
+    rendered.add("png")
+    texts = "a=world/aa.conllu", "--world", "world", "models", "--every=2", "--words=150"
     recipe("objectives", *texts, "--epochs=2", "--seeds=1", "--threads=1", "--out=out")
     scores = column("out", "method", "downstream tags")
     gains = column("out/gains", "objective", "downstream tags")
@@ -59,7 +64,8 @@ def test_the_study_of_objectives(recipe):
     assert Path("out/usefulness/plot.png").exists()
 
 
-def test_more_text_gives_better_guesses(recipe):
-    recipe("world", "world", "models", "--seeds=1", "--threads=1", "--words=100,1800", "--out=out")
+def test_more_text_gives_better_guesses(recipe, rendered):
+    rendered.add("png")
+    recipe("world", "world", "models", *ONE_RUN, "--words=100,1800", "--out=out")
     guessed = column("out/sizes", "words", "guessed UPOS")
     assert guessed["1800"] > guessed["100"] and Path("out/sizes/plot.png").exists()
