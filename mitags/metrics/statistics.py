@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy import stats
+from scipy.special import stdtr, stdtrit  # Every worker would spend a second on scipy.stats.
 
 from mitags.corpus.corpus import Corpus
 
@@ -52,6 +52,11 @@ class _Variance(NamedTuple):
     value: float
     degrees_of_freedom: float
 
+    def half_interval(self) -> float:
+        """Returns half the width of the 95% t-interval of a mean that has this variance."""
+        quantile = -stdtrit(self.degrees_of_freedom, SIGNIFICANCE / 2)
+        return float(quantile * self.value**0.5)
+
 
 def difference(first: Sequence[Sequence[Score]], second: Sequence[Sequence[Score]]) -> Difference:
     """Tests two methods' scores, each given as [corpus][seed], by Welch's t-test.
@@ -70,9 +75,8 @@ def difference(first: Sequence[Sequence[Score]], second: Sequence[Sequence[Score
     gap = float(np.mean(gaps))
     if not variance.value:
         return Difference(gap, 0.0, 0.0 if gap and parts else 1.0)
-    error, freedom = variance.value**0.5, variance.degrees_of_freedom
-    half_width = error * stats.t.isf(SIGNIFICANCE / 2, freedom)
-    return Difference(gap, float(half_width), float(2 * stats.t.sf(abs(gap) / error, freedom)))
+    p = 2 * stdtr(variance.degrees_of_freedom, -abs(gap) / variance.value**0.5)
+    return Difference(gap, variance.half_interval(), float(p))
 
 
 def _mean(scores: Sequence[Score]) -> float:
@@ -104,7 +108,7 @@ def interval(values: Sequence[float]) -> float | None:
     """Returns half the width of the mean's 95% t-interval. One value has none."""
     if len(values) < 2:
         return None
-    return float(stats.t.isf(SIGNIFICANCE / 2, len(values) - 1) * _of_mean(values).value ** 0.5)
+    return _of_mean(values).half_interval()
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
