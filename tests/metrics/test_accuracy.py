@@ -19,6 +19,12 @@ def scores(*arguments, **options):
     return json.loads(run("eval", *arguments, "--json", **options).stdout)
 
 
+def test_names_with_no_word_that_lines_up_are_refused(write):
+    predicted = write("predicted.conllu", conllu("abcd/NOUN"))
+    gold = write("gold.conllu", conllu("ab/NOUN cd/VERB"))
+    assert "No predicted word lines up" in refused("eval", predicted, gold)
+
+
 def test_swapped_names_are_wrong_and_their_classes_right(write):
     gold, swapped = write("gold", "a/D b/N c/N d/V"), write("swapped", "a/N b/D c/D d/V")
     lines = run("eval", swapped, gold).stdout.splitlines()
