@@ -73,12 +73,18 @@ def write_model(directory: Path, saved: Saved) -> None:
         "method": saved.method,
         "method_version": saved.method_version,
         "settings": json.loads(as_json(saved.settings)),
-        "tokenizer": saved.tokenizer
-        and json.loads(json.dumps(asdict(saved.tokenizer), default=sorted)),
+        "tokenizer": tokenizer_state(saved.tokenizer),
         "fingerprint": fingerprint(weights),
         "files": hashes,
     }
     write_json(directory / DESCRIPTION_FILE, description | {"checksum": _checksum(description)})
+
+
+def tokenizer_state(tokenizer: Tokenizer | None) -> dict[str, Any] | None:
+    """Returns its settings as values of JSON, with each set as a sorted list."""
+    if tokenizer is None:
+        return None
+    return json.loads(json.dumps(asdict(tokenizer), default=sorted))
 
 
 def file_hash(file: Path) -> str:

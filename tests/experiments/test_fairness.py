@@ -122,6 +122,19 @@ def test_a_file_that_is_edited_during_its_run_gives_no_result(small, write):
     assert "my.py was changed while this ran" in table.runs["error"][0]
 
 
+def test_a_varied_objective_may_be_null_and_layers_are_joined_as_in_a_label():
+    rows = parse_methods("mmi", "objective=nwj,null")
+    assert [row.settings["objective"] for row in rows[:2]] == ["nwj", "null"]
+    row, _ = parse_methods([Inducer(objective="mmi", vectors="encoder", layers=[4, 6])])
+    assert parse_methods(row.label)[0].settings == row.settings
+
+
+@pytest.mark.parametrize(("groups", "message"), [({"g": []}, "empty"), ({"a": ["b"]}, "both")])
+def test_a_group_cannot_show_other_corpora_than_its_title_says(tiny, groups, message):
+    with pytest.raises(MitagsError, match=message):
+        compare({"a": tiny, "b": tiny}, "brown", groups=groups, **ONCE)
+
+
 def test_labels():
     models = [Inducer(objective="mmi", window=3), Brown(k=12, merge="learned"), Brown, "brown"]
     labels = [row.label for row in parse_methods([*models, lambda a, b: a, lambda a, b: b])]

@@ -1,14 +1,13 @@
 """Running methods × seeds × corpora, each run kept as soon as it ends."""
 
-import json
 import logging
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from hashlib import sha256
 from itertools import product
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -29,6 +28,7 @@ from mitags.formats.files import PathLike
 from mitags.models.tagger import Tagger
 from mitags.report.html import render_comparison
 from mitags.report.tables import Table
+from mitags.storage.saved import tokenizer_state
 
 logger = logging.getLogger(__name__)
 
@@ -103,13 +103,21 @@ def compare(
     return table
 
 
+class Entrant(NamedTuple):
+    """A row's untrained model for one corpus."""
+
+    corpus: str
+    row: Method
+    model: Tagger
+
+
 @dataclass(frozen=True)
 class Plan:
     """A comparison whose settings have all been checked."""
 
     corpora: Mapping[str, Corpus]
     samples: Mapping[str, Corpus]  # Each run's codes are kept for these sentences.
-    models: Sequence[tuple[str, Method, Tagger]]  # Each has its corpus's name, and its row.
+    entrants: Sequence[Entrant]
     scoring: Scoring
     tasks: Sequence[str]
 
@@ -126,13 +134,13 @@ class Plan:
             _check_task(task, list(corpora.values()))
         with progress.shown(False):
             conditions = conditions.shared_by(rows, corpora.values())
-            models = [
-                (name, row, conditions.tagger(row, corpus))
+            entrants = [
+                Entrant(name, row, conditions.tagger(row, corpus))
                 for (name, corpus), row in product(corpora.items(), rows)
             ]
         scoring = conditions.scoring
         samples = {name: sample_of(scoring.scored(corpus)) for name, corpus in corpora.items()}
-        return cls(corpora, samples, models, scoring, tasks)
+        return cls(corpora, samples, entrants, scoring, tasks)
 
     def carry_out(self, workspace: Workspace, seeds: range, keeps_runs: bool) -> list[Result]:
         results = [*self._train(workspace, seeds, keeps_runs), *self._fixed_codes(seeds)]
@@ -145,26 +153,25 @@ class Plan:
         return results
 
     def _train(self, workspace: Workspace, seeds: range, keeps_runs: bool) -> Iterator[Result]:
-        texts = {name: self._text_identity(corpus) for name, corpus in self.corpora.items()}
-        identities = [identity_of(model) for _, _, model in self.models]
-        planned = list(product(seeds, zip(self.models, identities, strict=True)))
+        texts = {name: self._text_facts(corpus) for name, corpus in self.corpora.items()}
+        identities = [identity_of(entrant.model) for entrant in self.entrants]
         trials = []
-        for seed, ((name, row, model), identity) in planned:
-            tagger = replace(model, seed=seed, device=workspace.device, threads=1)
-            text = self.corpora[name], name, self.scoring
-            job = partial(train_and_measure, tagger, *text, keeps_runs)
-            identity = identity.extended(seed, texts[name], self.scoring)
-            trials.append(Trial(f"{name[:20]}-{row.label[:30]}-{seed}", identity, job))
+        for seed in seeds:
+            for (name, row, model), identity in zip(self.entrants, identities, strict=True):
+                tagger = replace(model, seed=seed, device=workspace.device, threads=1)
+                corpus, title = self.corpora[name], f"{name[:20]}-{row.label[:30]}-{seed}"
+                job = partial(train_and_measure, tagger, corpus, name, self.scoring, keeps_runs)
+                trials.append(Trial(title, identity.extended(seed, texts[name], self.scoring), job))
 
         records = workspace.run(trials, keep_going=True)
-        for (seed, ((name, row, model), _)), record in zip(planned, records, strict=True):
+        for (seed, entrant), record in zip(product(seeds, self.entrants), records, strict=True):
+            name, row, model = entrant
             yield Result(name, row.label, seed, record, row, describe_stages(model))
 
-    def _text_identity(self, corpus: Corpus) -> tuple[str, str]:
+    def _text_facts(self, corpus: Corpus) -> tuple[object, ...]:
         """A run keeps its text's tokeniser, so that counts. Trees count only if a row sees them."""
         seen = corpus if self.scoring.is_supervised else corpus.with_trees(None, None)
-        tokenizer = corpus.tokenizer and asdict(corpus.tokenizer)
-        return seen.digest(), json.dumps(tokenizer, default=sorted)
+        return seen.digest(), tokenizer_state(corpus.tokenizer)
 
     def _fixed_codes(self, seeds: range) -> Iterator[Result]:
         """Yields the rows that bound the others: one code for all words, and the gold tags."""
@@ -173,8 +180,9 @@ class Plan:
             if not (self.scoring.has_gold and scored.gold and sample.gold):
                 continue
             scores = gold_scores(np.zeros(len(scored.ids), np.int32), scored)
+            one_code = Record(scores=scores, codes=np.zeros_like(sample.ids))
             for seed in seeds:
-                yield Result(name, ONE_CODE, seed, Record({}, scores, 0 * sample.ids))
+                yield Result(name, ONE_CODE, seed, one_code)
                 if self.tasks:
                     yield Result(name, GOLD_CODES, seed, Record(codes=sample.gold.ids + 1))
 
@@ -217,7 +225,11 @@ def _named(
     given = corpus if isinstance(corpus, Mapping) else {"the corpus": corpus}
     if not given:
         raise MitagsError("`corpus` is empty. Give at least one.")
-    for names in groups.values():
+    for title, names in groups.items():
+        if title in given:
+            raise MitagsError(f"A corpus and one of `groups` are both called {title}. Rename one.")
+        if not names:
+            raise MitagsError(f"The group {title} is empty. Name its corpora, or drop it.")
         for name in names:
             check_choice("corpus", name, given)
     return {str(name): as_corpus(text) for name, text in given.items()}

@@ -5,7 +5,6 @@ import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import partial
-from itertools import count
 from typing import Any, Self, TypeAlias
 
 from mitags.core.choices import Summand, objective_name, parse_objective
@@ -59,15 +58,17 @@ class Method:
         objectives, methods = registry.names("objective"), [*registry.baselines(), _SUPERVISED]
         if "+" not in name and not names_file(name):
             check_choice("method", name, [*objectives, *methods])
-        pairs = {option: _setting(*_split(option, text)) for option in options}
-        if reserved := sorted(_SET_BY_COMPARE & dict(pairs.values()).keys()):
+        given = [_split(option, text) for option in options]
+        settings = {_key(setting): _value(setting, value) for setting, value in given}
+        if reserved := sorted(_SET_BY_COMPARE & settings.keys()):
             raise MitagsError(f"compare sets {reserved[0]} for every method. Drop it from {text}.")
         if name in methods and name not in objectives:
-            settings = dict(pairs.values())
             return cls(text.strip(), type(registry.create(name, settings)), settings)
-        settings = {key: value for key, value in pairs.values() if _has(Inducer, key)}
-        rest = [option for option in options if not _has(Inducer, pairs[option][0])]
-        return cls(text.strip(), Inducer, settings | {"objective": ":".join([name, *rest])})
+
+        of_inducer = {key: value for key, value in settings.items() if _has(Inducer, key)}
+        of_objective = ["=".join(option) for option in given if _key(option[0]) not in of_inducer]
+        objective = ":".join([name, *of_objective])
+        return cls(text.strip(), Inducer, of_inducer | {"objective": objective})
 
     @property
     def label(self) -> str:
@@ -147,8 +148,10 @@ def _rows(given: Methods) -> list[Method]:
         given = given.split(",")
     rows: dict[str, Method] = {}
     for method in map(Method.of, given if isinstance(given, Iterable) else [given]):
-        labels = (method.curve + f" ({number})" * (number > 1) for number in count(1))
-        label = next(text for text in labels if text not in rows or _is_same(rows[text], method))
+        label, number = method.curve, 1
+        while label in rows and not _is_same(rows[label], method):
+            number += 1
+            label = f"{method.curve} ({number})"
         rows[label] = replace(method, curve=label)
     return list(rows.values())
 
@@ -161,7 +164,7 @@ def _varied(vary: Vary) -> tuple[str, str, dict[str, Any]]:
     """Returns the setting as it is shown and as it is set, and its values by their labels."""
     if isinstance(vary, str):
         name, texts = _split(vary, "`vary`")
-        return name, _setting(name, "")[0], {t: _setting(name, t)[1] for t in texts.split(",")}
+        return name, _key(name), {text: _value(name, text) for text in texts.split(",")}
     if len(vary) == 1:
         ((name, values),) = vary.items()
         if isinstance(values, Iterable) and not isinstance(values, str):
@@ -190,8 +193,12 @@ def _label(tagger: Tagger, settings: Mapping[str, Any]) -> str:
     name = getattr(tagger, "method", type(tagger).__name__)
     if "objective" in settings:
         name = objective_name(settings["objective"])
-    rest = {key: value for key, value in settings.items() if key != "objective"}
-    return ":".join([name, *(f"{key.replace('_', '-')}={_shown(rest[key])}" for key in rest)])
+    options = [
+        f"{key.replace('_', '-')}={_shown(value)}"
+        for key, value in settings.items()
+        if key != "objective"
+    ]
+    return ":".join([name, *options])
 
 
 def _shown(value: Any) -> str:
@@ -209,11 +216,21 @@ def _split(option: str, where: str) -> tuple[str, str]:
     return name, value
 
 
-def _setting(name: str, value: str) -> tuple[str, Any]:
+def _key(option: str) -> str:
+    """Returns the name in Python of an option of the command line."""
+    return "layers" if option == "layer" else option.replace("-", "_")
+
+
+def _value(option: str, text: str) -> Any:
+    if _key(option) == "layers":
+        return list(map(_from_json, text.split("+")))
+    # The objective `null` is not JSON's, which would stand for the default one.
+    return text if option == "objective" else _from_json(text)
+
+
+def _from_json(text: str) -> Any:
+    """Returns a number or a truth value, or else the text."""
     try:
-        parsed = json.loads(value.lower())
+        return json.loads(text.lower())
     except ValueError:
-        parsed = value
-    if name in ("layer", "layers"):
-        return "layers", [parsed]
-    return name.replace("-", "_"), parsed
+        return text
