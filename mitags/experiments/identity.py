@@ -12,7 +12,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import EntryPoint
 from importlib.util import find_spec
 from pathlib import Path
@@ -61,9 +61,11 @@ def identity_of(tagger: Tagger) -> Identity:
         del settings[name]
     names = list(_part_names(settings))
     in_files = list(filter(names_file, names))
-    parts = [*map(from_file, in_files), *(p.load() for p in _plugins() if p.name in names)]
+    plugins = _plugins()
+    parts = [*map(from_file, in_files), *(point.load() for point in plugins if point.name in names)]
+    pickled = io.BytesIO()
     with ExitStack() as undo:
-        pickler = _Pickler(pickled := io.BytesIO(), undo)
+        pickler = _Pickler(pickled, plugins, undo)
         pickler.add_files(Path(name.rpartition(":")[0]).absolute() for name in in_files)
         try:
             pickler.dump([type(tagger), settings, parts])
@@ -78,9 +80,10 @@ def identity_of(tagger: Tagger) -> Identity:
 class _Pickler(cloudpickle.Pickler):
     """Copies a researcher's modules whole, and gives the same bytes in every process."""
 
-    def __init__(self, file: io.BytesIO, undo: ExitStack) -> None:
+    def __init__(self, file: io.BytesIO, plugins: list[EntryPoint], undo: ExitStack) -> None:
         super().__init__(file)
         self.files: set[Path] = set()
+        self._sources = cache(partial(_sources, set(map(_package_of, plugins))))
         self._undo = undo
 
     def persistent_id(self, value: object) -> object:
@@ -95,7 +98,7 @@ class _Pickler(cloudpickle.Pickler):
         if isinstance(value, CodeType):
             # Any of its names may be a module that it imports when it is called.
             for name in value.co_names:
-                self.add_files(_sources(name))
+                self.add_files(self._sources(name))
             return self.dispatch_table[CodeType](value.replace(co_filename="", co_firstlineno=1))
         if "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor):
             return str, (value.detach().to_dense().cpu().double().numpy(),)
@@ -112,10 +115,10 @@ class _Pickler(cloudpickle.Pickler):
 
     def _copy_if_researchers(self, name: str) -> None:
         is_copied = name == "__main__" or name in cloudpickle.list_registry_pickle_by_value()
-        if name in sys.modules and not is_copied and _sources(name):
+        if name in sys.modules and not is_copied and self._sources(name):
             cloudpickle.register_pickle_by_value(sys.modules[name])
             self._undo.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
-            self.add_files(_sources(name))
+            self.add_files(self._sources(name))
 
     def add_files(self, files: Iterable[Path]) -> None:
         """Adds a researcher's files, and all of theirs that those may import."""
@@ -123,21 +126,21 @@ class _Pickler(cloudpickle.Pickler):
             self.files.add(file)
             imports = re.findall(rb"\b(?:import|from) +([\w., ]+)", file.read_bytes())
             for name in re.findall(r"[\w.]+", b" ".join(imports).decode()):
-                self.add_files(_sources(name))
+                self.add_files(self._sources(name))
 
 
 def _is_tracking_id(value: object) -> bool:
     return isinstance(value, str) and bool(_TRACKING_ID.fullmatch(value))
 
 
-def _sources(module: str) -> list[Path]:
+def _sources(plugin_packages: set[str], module: str) -> list[Path]:
     """Returns the files of a module's package, if that is a plug-in or is not installed."""
     package = module.partition(".")[0]
     if package in (*_OUR_PACKAGES, "__main__") or package in sys.stdlib_module_names:
         return []
     with suppress(ImportError, ValueError):
         if spec := find_spec(package):
-            is_plugin = any(_package_of(point) == package for point in _plugins())
+            is_plugin = package in plugin_packages
             places = map(Path, spec.submodule_search_locations or [spec.origin or ""])
             wanted = [place for place in places if is_plugin or not _INSTALLED & set(place.parts)]
             return [file for place in wanted for file in _python_files(place)]

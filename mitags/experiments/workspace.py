@@ -23,11 +23,11 @@ from mitags.formats.files import PathLike
 from mitags.metrics.statistics import Score
 from mitags.parallel.jobs import device_for, in_parallel, restart_workers, workers
 from mitags.report.tables import TABLE_FILES, Table
-from mitags.storage.outputs import locked, replaced
+from mitags.storage.outputs import LOCK_FILE, drafts_in, locked, replaced
 from mitags.storage.saved import as_json
 from mitags.storage.state import nest, pack, part, unpack
 
-_MARKER, _LOCK = ".mitags-experiment", ".mitags-lock"
+_MARKER = ".mitags-experiment"
 _RUNS, _RECORDS = "runs", ".records"
 _DISK_IS_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -73,8 +73,8 @@ class Workspace:
         records.mkdir(exist_ok=True)
 
         unique = {trial.identity.key: trial for trial in trials}
-        found = {key: _read(self.folder, key) for key in unique}
-        missing = [trial for key, trial in unique.items() if found[key] is None]
+        found = {key: record for key in unique if (record := _read(self.folder, key))}
+        missing = [trial for key, trial in unique.items() if key not in found]
         progress.say(
             f"{len(missing)} of {len(unique)} runs to do, {self.processes} at a time, "
             f"on {self.device}."
@@ -84,7 +84,7 @@ class Workspace:
         jobs = [partial(_attempt, trial, self.folder, keep_going) for trial in missing]
         done = in_parallel(jobs, self.processes, self.device, self.folder)
         found |= {trial.identity.key: record for trial, record in zip(missing, done, strict=True)}
-        return [record for trial in trials if (record := found[trial.identity.key])]
+        return [found[trial.identity.key] for trial in trials]
 
     def publish(self, table: Table) -> None:
         """Writes the table, and removes what only an earlier table had, such as its plot."""
@@ -110,10 +110,10 @@ def open_workspace(
         if not folder.exists():
             folder.mkdir(parents=True, exist_ok=True)
             stack.callback(_remove_if_unused, folder)
-        stack.enter_context(locked(folder / _LOCK, folder))
+        stack.enter_context(locked(folder / LOCK_FILE, folder))
         if not (folder / _MARKER).exists():
             (folder / _MARKER).write_text(kind)
-        for abandoned_draft in folder.glob(".*.partial"):
+        for abandoned_draft in drafts_in(folder):
             abandoned_draft.unlink()
         yield Workspace(folder, not out, force, device, processes)
 
@@ -122,7 +122,7 @@ def _check_kind(folder: Path, kind: str) -> None:
     marker = folder / _MARKER
     if not folder.exists() or (marker.is_file() and marker.read_text() == kind):
         return
-    if folder.is_file() or any(entry.name != _LOCK for entry in folder.iterdir()):
+    if folder.is_file() or any(entry.name != LOCK_FILE for entry in folder.iterdir()):
         raise MitagsError(
             f"{folder} exists and is not an experiment of this kind. Choose another `out`."
         )

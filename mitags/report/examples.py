@@ -59,6 +59,9 @@ def example(corpus: Corpus, token: int) -> list[str]:
     start, end = corpus.offsets[sentence : sentence + 2]
     first, last = max(start, token - _WORDS_EACH_WAY), min(end, token + 1 + _WORDS_EACH_WAY)
     words = [corpus.vocabulary[word][:_SHOWN_LETTERS] for word in corpus.ids[first:last]]
-    before = ["…"] * int(first > start) + words[: token - first]
-    after = words[token - first + 1 :] + ["…"] * int(last < end)
+    before, after = words[: token - first], words[token - first + 1 :]
+    if first > start:
+        before.insert(0, "…")
+    if last < end:
+        after.append("…")
     return [" ".join(before), words[token - first], " ".join(after)]

@@ -1,10 +1,10 @@
 """What `mitags eval` prints: exact accuracy first, where the tags are names."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from typing import Any
 
 from mitags.report.tables import Table
-from mitags.report.terminal import SCORES, score_lines
+from mitags.report.terminal import SCORES, score_line, score_lines
 
 _CONFUSIONS_SHOWN = 10
 _TREE_SCORES = ("uas", "las")
@@ -34,29 +34,25 @@ def evaluation_lines(scores: Mapping[str, Any]) -> Iterator[str]:
         yield from ["", *block]
 
 
-def _only(scores: Mapping[str, Any], keys: Any) -> dict[str, float]:
+def _only(scores: Mapping[str, Any], keys: Container[str]) -> dict[str, float]:
     return {key: value for key, value in scores.items() if key in keys}
 
 
-def _line(name: str, percent: float) -> str:
-    return f"{name:<25}{percent:6.2f}%"
-
-
 def _accuracy_lines(scores: Mapping[str, Any]) -> Iterator[str]:
-    yield _line("accuracy", scores["accuracy"])
+    yield score_line("accuracy", scores["accuracy"])
     for kind in ("known", "unknown"):
         if words := scores.get(f"{kind}_words"):
-            yield _line(f"  on {kind} words", scores[f"{kind}_accuracy"]) + f" of {words:,}"
+            yield score_line(f"  on {kind} words", scores[f"{kind}_accuracy"]) + f" of {words:,}"
 
 
 def _alignment_lines(scores: Mapping[str, Any], has_names: bool) -> Iterator[str]:
     if "aligned_words" not in scores:
         return
     yield "The text was tokenised otherwise than the gold."
-    yield _line("gold words that line up", scores["aligned_words"])
+    yield score_line("gold words that line up", scores["aligned_words"])
     if has_names:
-        yield _line("accuracy on those", scores["accuracy_on_aligned"])
-        yield _line("F1 of tags, as in udeval", scores["tags_f1"])
+        yield score_line("accuracy on those", scores["accuracy_on_aligned"])
+        yield score_line("F1 of tags, as in udeval", scores["tags_f1"])
         yield "Accuracy counts the other gold words as errors."
     if "many_to_one" in scores:
         yield "The scores of classes leave the other gold words out."

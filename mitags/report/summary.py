@@ -1,7 +1,7 @@
 """What a run's codes look like on its corpus: the content of `summary.json`."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -77,7 +77,8 @@ def summarise(
     beginnings = _typical_affixes(table, k, lambda word, length: word[:length])
     endings = _typical_affixes(table, k, lambda word, length: word[-length:])
     coded = replace(corpus, ids=codes, vocabulary=list(map(str, range(k))))
-    follows, neighbours = neighbour_counts(coded, 1).toarray(), [*range(k), None]
+    follows = neighbour_counts(coded, 1).toarray()  # [code, next code], and k is the boundary.
+
     sample = Sample.of(corpus, clusters.first_tokens[commonest])
     sample_rows = clusters.rows_of(sample.text.ids, codes[sample.tokens])
     typical, order = clusters.first_tokens.copy(), sample.by_typicality(codes, follows)
@@ -100,8 +101,8 @@ def summarise(
                 "words": [corpus.vocabulary[word] for word in words[:_WORDS]],
                 "beginnings": beginnings[code],
                 "endings": endings[code],
-                "left": _shares(follows[:, code], neighbours, _NEIGHBOURS),
-                "right": _shares(follows[code], neighbours, _NEIGHBOURS),
+                "left": _commonest_neighbours(follows[:, code]),
+                "right": _commonest_neighbours(follows[code]),
                 "examples": [example(corpus, token) for token in typical[rows][:examples]],
             }
         )
@@ -165,9 +166,11 @@ def _lifted_affixes(
             yield -share * math.log(lifts[at]), -length, affix, int(table.col[at]), share
 
 
-def _shares(counts: np.ndarray, names: Sequence[Any], most: int) -> list[tuple[Any, float]]:
-    best = np.argsort(-counts, kind="stable")[:most]
-    return [(names[at], round(float(counts[at] / counts.sum()), 3)) for at in best if counts[at]]
+def _commonest_neighbours(counts: np.ndarray) -> list[tuple[int | None, float]]:
+    """Returns codes with their shares. The last of `counts` is the boundary, which is None."""
+    codes = [*range(len(counts) - 1), None]
+    best = np.argsort(-counts, kind="stable")[:_NEIGHBOURS]
+    return [(codes[at], round(float(counts[at] / counts.sum()), 3)) for at in best if counts[at]]
 
 
 def _confusion(corpus: Corpus, codes: np.ndarray, k: int) -> dict[str, Any] | None:

@@ -36,19 +36,23 @@ def run_lines(
     if summary["codes"]:
         yield from [*code_lines(summary, most_codes), ""]
     yield from objective_lines(metrics)
-    if scores := [*score_lines(metrics), *information_lines(metrics)]:
+    if scores := [*score_lines(metrics), *_information_lines(metrics)]:
         which = f", of the {metrics['tags']} tags, which are written" if "tags" in metrics else ""
         yield f"Scores on {for_terminal(metrics['corpus'])}{which}:"
         yield from (f"  {line}" for line in scores)
     if sampled := metrics.get("sampled"):
         yield "Of tags that are sampled, as in training:"
-        yield from (f"  {line}" for line in [*score_lines(sampled), *information_lines(sampled)])
+        yield from (f"  {line}" for line in [*score_lines(sampled), *_information_lines(sampled)])
+
+
+def score_line(name: str, value: float, unit: str = "%") -> str:
+    return f"{name:<25}{value:6.2f}{unit}"
 
 
 def score_lines(metrics: Mapping[str, Any]) -> Iterator[str]:
     for key, (name, unit) in SCORES.items():
         if key in metrics:
-            yield f"{name:<25}{metrics[key]:6.2f}{unit}"
+            yield score_line(name, metrics[key], unit)
 
 
 def objective_lines(metrics: Mapping[str, Any]) -> Iterator[str]:
@@ -81,10 +85,10 @@ def _vector_lines(weight: float, has_head: bool) -> Iterator[str]:
         yield "They have no head, so the guessed names come from the text alone."
 
 
-def information_lines(metrics: Mapping[str, Any]) -> Iterator[str]:
+def _information_lines(metrics: Mapping[str, Any]) -> Iterator[str]:
     for key, name in INFORMATION.items():
         if key in metrics.get("information", {}):
-            yield f"{name:<25}{metrics['information'][key]:6.2f} nats a token"
+            yield score_line(name, metrics["information"][key], " nats a token")
 
 
 def largest_first(codes: Iterable[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
@@ -96,7 +100,9 @@ def code_lines(summary: Mapping[str, Any], most: int | None = None) -> Iterator[
     """The codes from the largest, each with as many of its words as fit the screen."""
     gold, width = summary["gold"], shutil.get_terminal_size((100, 24)).columns
     codes = largest_first(summary["codes"])
-    titles = [title for title in ("name", "guess") if title in codes[0]] + ["mostly"] * bool(gold)
+    titles = [title for title in ("name", "guess") if title in codes[0]]
+    if gold:
+        titles.append("mostly")
     yield "code   share   types  " + "".join(f"{title:<12}" for title in titles) + "commonest words"
     for code in codes[:most]:
         line = f"{code['code']:4}  {code['tokens'] / summary['tokens']:6.1%} {code['types']:7,} "

@@ -11,11 +11,10 @@ from pathlib import Path
 
 from mitags.errors import MitagsError
 from mitags.formats.files import PathLike
-from mitags.storage.outputs import flush, locked, real_path
+from mitags.storage.outputs import LOCK_FILE, drafts_in, flush, locked, real_path
 from mitags.storage.saved import RUN_FILES, identify, own_files
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
-_LOCK_FILE = ".mitags-lock"
 _NEW, _OLD = "new", "old"
 
 
@@ -99,7 +98,7 @@ def staged(
 def _empty(partial: Path) -> None:
     """The old run is renamed first, so that half of one is never put back after a kill."""
     shutil.rmtree(partial / _NEW, ignore_errors=True)
-    for checkpoint_draft in partial.glob(".*.partial"):
+    for checkpoint_draft in drafts_in(partial):
         checkpoint_draft.unlink()
     if (partial / _OLD).exists():
         (partial / _OLD).rename(partial / _NEW)
@@ -118,7 +117,7 @@ def _claimed(partial: Path) -> Iterator[None]:
     if not _is_ours(partial):
         raise MitagsError(f"{partial} is in the way. Move it, or choose another `path`.")
     try:
-        with locked(partial / _LOCK_FILE, partial):
+        with locked(partial / LOCK_FILE, partial):
             yield
     finally:
         # It stays if it holds a checkpoint, or another command's work.
@@ -129,7 +128,7 @@ def _claimed(partial: Path) -> Iterator[None]:
 def _is_ours(partial: Path) -> bool:
     """Returns whether a command is at work there, or has left nothing but parts of runs."""
     names = {entry.name for entry in partial.iterdir()}
-    if names & {_LOCK_FILE, CHECKPOINT_FILE}:
+    if names & {LOCK_FILE, CHECKPOINT_FILE}:
         return True
     return all(
         name in (_NEW, _OLD)

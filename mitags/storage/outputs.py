@@ -16,6 +16,7 @@ from mitags.formats.folders import files_in, is_run
 from mitags.formats.plain import is_words_file, tags_file_beside
 from mitags.storage.saved import own_files
 
+LOCK_FILE = ".mitags-lock"  # A folder has this while a command writes in it.
 _DRAFT = re.compile(r"\.(.+)\.\d+\.partial")
 
 
@@ -51,7 +52,10 @@ def refuse_overwriting(out: PathLike | None, inputs: Iterable[PathLike]) -> None
 def _with_folders_opened(
     inputs: Iterable[PathLike], written: set[tuple[int, int]]
 ) -> Iterator[PathLike]:
-    """An output among a folder's texts is no input if it is empty, or holds nothing but codes."""
+    """An output among a folder's texts is no input if it is empty, or holds nothing but codes.
+
+    If the other files hold only numbers too, then numbers are the text, and it is one.
+    """
     for path in inputs:
         if path == STDIN or not Path(path).is_dir() or is_run(Path(path)):
             yield path
@@ -60,7 +64,7 @@ def _with_folders_opened(
         outputs = [file for file in files if _identities(file) & written]
         others = [file for file in files if file not in outputs]
         yield from others
-        if outputs and not (_holds_no_text(outputs[0]) and not all(map(_holds_no_text, others))):
+        if outputs and (not _holds_no_text(outputs[0]) or all(map(_holds_no_text, others))):
             yield outputs[0]
 
 
@@ -109,6 +113,11 @@ def replaced(path: Path, like: Path | None = None) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def drafts_in(folder: Path) -> Iterator[Path]:
+    """Yields the files that `replaced` is writing there, or was when its command was killed."""
+    return folder.glob(".*.partial")
+
+
 def write_together(files: Mapping[Path, bytes]) -> None:
     """Writes files that belong together. If the disk fills, all the old ones stay."""
     with ExitStack() as stack:
@@ -124,7 +133,7 @@ def reserved(path: Path) -> Iterator[None]:
         return
     target = real_path(path)
     with locked(_lock_of(target), path):
-        for draft in target.parent.glob(".*.partial"):
+        for draft in drafts_in(target.parent):
             if found := _DRAFT.fullmatch(draft.name):
                 _remove_if_abandoned(draft, target.with_name(found[1]), target)
         yield
@@ -139,7 +148,7 @@ def _remove_if_abandoned(draft: Path, its_target: Path, held: Path) -> None:
 
 
 def _lock_of(target: Path) -> Path:
-    return target.with_name(f".{target.name}.mitags-lock")
+    return target.with_name(f".{target.name}{LOCK_FILE}")
 
 
 @contextmanager

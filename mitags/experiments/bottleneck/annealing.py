@@ -66,8 +66,9 @@ def annealing_tree(
     betas = np.ravel(beta).tolist() or BETAS
     for weight in betas:
         check_number("beta", weight, positive=True)
-    for name in settings.keys() & {"dim", "max_information", "representation", "encoders", "task"}:
-        raise MitagsError(f"Annealing splits discrete tags as `beta` falls. Drop `{name}`.")
+    for name in ("dim", "max_information", "representation", "encoders", "task"):
+        if name in settings:
+            raise MitagsError(f"Annealing splits discrete tags as `beta` falls. Drop `{name}`.")
     splits = Splits.read(train, dev, None, settings.get("max_length"))
     tagger = cast(Bottleneck, registry.create("vib", settings | {"epochs": epochs}))
     tagger = tagger.resolved(splits.train)

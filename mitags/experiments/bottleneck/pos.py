@@ -62,6 +62,7 @@ def pos_information(runs: Runs, train: Treebank, test: Treebank) -> Table:
     """
     train, test = corpus_of(train), corpus_of(test)
     known, tags = gold_of(train), gold_of(test)
+    # The test set's tags take the training set's numbers, and those that it lacks are not scored.
     answers = np.append(Vocabulary(known.names).find(tags.names), UNLABELLED)[tags.ids]
     fitted, scored = known.ids != UNLABELLED, answers != UNLABELLED
     if not scored.any():
@@ -72,20 +73,14 @@ def pos_information(runs: Runs, train: Treebank, test: Treebank) -> Table:
     rows = []
     for name, tagger in named_runs(runs).items():
         if isinstance(tagger, Bottleneck) and not len(tagger.classes_):
-            seen, unseen = (tagger.model_.sampled().decoder_input(part) for part in (train, test))
-            classifier = fit_classifier(seen[fitted], known.ids[fitted])
-            guesses = np.full((len(answers), len(prior)), 1e-6)
-            guesses[:, classifier.classes_] += classifier.predict_proba(unseen[scored])
-            left = -np.log(guesses[np.arange(len(answers)), answers]).mean()
+            seen, unseen = map(tagger.model_.sampled().decoder_input, (train, test))
+            costs = _costs_from_vectors(seen[fitted], one_hot, unseen[scored])
             kept = _bound(tagger, test)
         else:
-            # The expectation over tags is a sum, and the best q(a|t) is a table of counts.
             seen, unseen = map(tagger.model_.probabilities, (train, test))
-            counts = seen[fitted].T @ one_hot + _SMOOTHING * prior
-            surprisal = -np.log(counts / counts.sum(1, keepdims=True))
-            left = (unseen[scored] * surprisal.T[answers]).sum(1).mean()
+            costs = _costs_from_codes(seen[fitted], one_hot, unseen[scored])
             kept = max(0.0, float(mutual_information(unseen.astype(float) / len(unseen))))
-        gain = total - float(left)
+        gain = total - float(costs[np.arange(len(answers)), answers].mean())
         rows.append([name, total, gain, 100 * gain / (total or 1), kept, *_curve_and_beta(tagger)])
     note = (
         "In nats a token, on held-out text, with tags drawn from each run's distribution. "
@@ -94,6 +89,20 @@ def pos_information(runs: Runs, train: Treebank, test: Treebank) -> Table:
     table = Table(["run", "H(A)", "I(A;T)", _SHARE, "I(X;T)", "tags", "beta"], rows, [note])
     table.plot = _plot(list(table))
     return table
+
+
+def _costs_from_vectors(seen: np.ndarray, gold: np.ndarray, unseen: np.ndarray) -> np.ndarray:
+    """Returns [unseen token, gold tag] nats. `gold` is [seen token, gold tag], and one-hot."""
+    classifier = fit_classifier(seen, gold.argmax(1))
+    guesses = np.full((len(unseen), gold.shape[1]), 1e-6)
+    guesses[:, classifier.classes_] += classifier.predict_proba(unseen)
+    return -np.log(guesses)
+
+
+def _costs_from_codes(seen: np.ndarray, gold: np.ndarray, unseen: np.ndarray) -> np.ndarray:
+    """Does the same from [token, code] probabilities, for which the best q(a|t) is by counting."""
+    counts = seen.T @ gold + _SMOOTHING * gold.mean(0)
+    return unseen @ -np.log(counts / counts.sum(1, keepdims=True))
 
 
 def _bound(tagger: Bottleneck, text: Corpus) -> float | None:
@@ -107,8 +116,10 @@ def _curve_and_beta(tagger: Tagger) -> tuple[str | None, str | None]:
     if not settings.get("beta") or settings["k"] == 1 or settings["max_information"]:
         return None, None
     parts = [f"k={settings['k']}" if settings["k"] else f"dim={settings['dim']}"]
-    parts += [f"layer {'+'.join(map(str, settings['layers']))}"] if settings["layers"] else []
-    parts += [f"gamma={settings['gamma']:g}"] if settings["gamma"] else []
+    if settings["layers"]:
+        parts.append(f"layer {'+'.join(map(str, settings['layers']))}")
+    if settings["gamma"]:
+        parts.append(f"gamma={settings['gamma']:g}")
     return ", ".join(parts), f"{settings['beta']:g}"
 
 

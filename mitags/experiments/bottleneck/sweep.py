@@ -10,8 +10,8 @@ from mitags import progress
 from mitags.bottleneck.limit import information_of
 from mitags.errors import MitagsError, check_count
 from mitags.experiments.bottleneck.trials import ParserRun, train_parsers
-from mitags.experiments.bottleneck.tuning import ROWS, Grid, candidates
-from mitags.experiments.workspace import open_workspace
+from mitags.experiments.bottleneck.tuning import ROWS, Grid, Settings, candidates
+from mitags.experiments.workspace import Workspace, open_workspace
 from mitags.formats.files import PathLike
 from mitags.metrics.statistics import difference, holm, interval
 from mitags.report import plots
@@ -77,22 +77,30 @@ def sweep(
     given = _given(rows, settings | {"seed": seed})
     tried = candidates(given, splits.train, DEFAULT_TRIALS if trials is None else trials, grid)
     with progress.shown(verbose), open_workspace(out, "sweep", force, device, threads) as workspace:
-        wanted = [(row, candidate) for row, several in tried.items() for candidate in several]
-        done = train_parsers(workspace, splits, wanted)
-        best, again = {}, []
-        for row in tried:
-            places = (at for at, run in enumerate(done) if run.name == row)
-            winner = max(places, key=lambda at: _dev_merit(done[at]))
-            best[row] = [done[winner]]
-            again += [(row, wanted[winner][1] | {"seed": seed + n}) for n in range(1, seeds)]
-        for run in train_parsers(workspace, splits, again) if again else []:
-            best[run.name].append(run)
-            done.append(run)
-
-        table = _table(best, done, _TUNED | {n: n for n in grid or () if n not in _TUNED})
+        best, done = _tune_and_repeat(workspace, splits, tried, range(seed + 1, seed + seeds))
+        table = _table(best, done, _TUNED | {name: _TUNED.get(name, name) for name in grid or ()})
         table.notes.insert(0, _note(splits, max(map(len, tried.values())), bool(grid), seeds))
         workspace.publish(table)
     return table
+
+
+def _tune_and_repeat(
+    workspace: Workspace, splits: Splits, tried: dict[str, list[Settings]], later_seeds: range
+) -> tuple[dict[str, list[ParserRun]], list[ParserRun]]:
+    """Returns each row's runs with its best settings, one for each seed, and then all the runs."""
+    wanted = [(row, settings) for row, several in tried.items() for settings in several]
+    done = train_parsers(workspace, splits, wanted)
+    best, repeats = {}, []
+    for row, several in tried.items():
+        runs = [run for run in done if run.name == row]
+        winner, settings = max(zip(runs, several, strict=True), key=lambda pair: _merit(pair[0]))
+        best[row] = [winner]
+        repeats += [(row, settings | {"seed": seed}) for seed in later_seeds]
+    if repeats:
+        for run in train_parsers(workspace, splits, repeats):
+            best[run.name].append(run)
+            done.append(run)
+    return best, done
 
 
 def _given(
@@ -108,7 +116,7 @@ def _given(
     return given
 
 
-def _dev_merit(run: ParserRun) -> tuple[bool, float]:
+def _merit(run: ParserRun) -> tuple[bool, float]:
     return _within_limit(run), run.metrics["objective"]["dev_las"]
 
 
@@ -138,7 +146,7 @@ def _table(best: dict[str, list[ParserRun]], done: list[ParserRun], tuned: dict[
         chosen = [_shown(settings[name]) for name in tuned]
         rows.append([row, *means, *chosen, *tests.get(row, (None, None))])
         if limit := settings["max_information"]:
-            whose = "gold POS's entropy, " * (row == "matched")
+            whose = "gold POS's entropy, " if row == "matched" else ""
             missed = "" if all(map(_within_limit, runs)) else " It was not met: train longer."
             notes.append(f"{row}: the limit on I(X;T) is {whose}{limit:.2f}.{missed}")
     if tests:
@@ -182,15 +190,16 @@ def _shown(setting: object) -> object:
 
 
 def _note(splits: Splits, trials: int, has_grid: bool, seeds: int) -> str:
-    tuning = f"The best on dev of {'up to ' * has_grid}{trials} trials a row."
-    return " ".join(
-        [
-            f"Scored on {splits.scored_name}{'' if splits.has_test else ', the dev set'}.",
-            tuning if trials > 1 else "Not tuned.",
-            *[f"Means of {seeds} seeds, with 95% t-intervals."] * (seeds > 1),
-            "Information is in nats a token. I(X;T) is exact, but for Gaussian tags its bound.",
-        ]
-    )
+    which_set = "" if splits.has_test else ", the dev set"
+    budget = f"up to {trials}" if has_grid else trials
+    sentences = [
+        f"Scored on {splits.scored_name}{which_set}.",
+        f"The best on dev of {budget} trials a row." if trials > 1 else "Not tuned.",
+    ]
+    if seeds > 1:
+        sentences.append(f"Means of {seeds} seeds, with 95% t-intervals.")
+    unit = "Information is in nats a token. I(X;T) is exact, but for Gaussian tags its bound."
+    return " ".join([*sentences, unit])
 
 
 def _tests(best: dict[str, list[ParserRun]]) -> dict[str, tuple[Estimate, str]]:
@@ -198,8 +207,9 @@ def _tests(best: dict[str, list[ParserRun]]) -> dict[str, tuple[Estimate, str]]:
     against = {}
     for row, (run, *_) in best.items():
         references = _REFERENCES["tags" if run.metrics["k"] else "vectors"]
-        if (reference := next((name for name in references if name in best), row)) != row:
-            against[row] = reference
+        present = [name for name in references if name in best]
+        if present and present[0] != row:
+            against[row] = present[0]
     las = {row: [[run.las for run in runs]] for row, runs in best.items()}
     corrected = holm([difference(las[row], las[other]).p for row, other in against.items()])
     tests = zip(against.items(), corrected, strict=True)

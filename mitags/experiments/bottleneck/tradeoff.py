@@ -73,17 +73,18 @@ def tradeoff(
     over_gamma = len(gammas) > 1
     if over_gamma and len(betas) > 1:
         raise MitagsError("Both `beta` and `gamma` have several values. Vary one at a time.")
-    sizes = [("k", size) for size in ks] + [("dim", size) for size in dims] or [("k", DEFAULT_K)]
-    left_to_preset = [None]
-    betas = betas or list(left_to_preset if over_gamma else BETAS)
-    points = product(sizes, betas, gammas or left_to_preset)
-    sampled = {"sample_tags": True} | settings
-    wanted = [("no tags", settings | {"k": 1})] + [
-        (f"{kind}={size}", sampled | {kind: size, "beta": at_beta, "gamma": at_gamma})
-        for (kind, size), at_beta, at_gamma in points
-    ]
-    has_exact = any(kind == "k" for kind, _ in sizes)
-    across = [_FROM_CONTEXT] if over_gamma else [_KEPT] * has_exact + [_BOUND]
+    if not ks and not dims:
+        ks = [DEFAULT_K]
+    if not betas and not over_gamma:
+        betas = list(BETAS)
+    sizes = [("k", size) for size in ks] + [("dim", size) for size in dims]
+    wanted = [("no tags", settings | {"k": 1})]
+    # A weight that is None is left to the preset.
+    for (kind, size), at_beta, at_gamma in product(sizes, betas or [None], gammas or [None]):
+        point = {kind: size, "beta": at_beta, "gamma": at_gamma}
+        wanted.append((f"{kind}={size}", {"sample_tags": True} | settings | point))
+    exact_and_bound = [_KEPT, _BOUND] if ks else [_BOUND]
+    across = [_FROM_CONTEXT] if over_gamma else exact_and_bound
 
     splits = Splits.read(train, dev, test, settings.get("max_length"))
     corpora = {

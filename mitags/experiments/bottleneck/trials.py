@@ -37,7 +37,7 @@ def train_parsers(
     workspace: Workspace, splits: Splits, wanted: Sequence[tuple[str, Mapping[str, Any]]]
 ) -> list[ParserRun]:
     """Returns a run for each name and settings. Bad settings are refused before any is trained."""
-    taggers = [resolved_parser(settings, splits) for _, settings in wanted]
+    taggers = [_resolved(settings, splits) for _, settings in wanted]
     treebank = splits_digest(splits)
     trials = []
     for (name, given), tagger in zip(wanted, taggers, strict=True):
@@ -53,7 +53,7 @@ def train_parsers(
     return runs
 
 
-def resolved_parser(settings: Mapping[str, Any], splits: Splits) -> Tagger:
+def _resolved(settings: Mapping[str, Any], splits: Splits) -> Tagger:
     """Resolves the settings on the CPU, since the device may be another machine's."""
     if settings.get("task", "trees") != "trees":
         raise MitagsError("This experiment compares parsers, by their LAS. Drop `task`.")

@@ -31,6 +31,7 @@ _RATE_FACTORS, _WEIGHT_DECAYS = (1, 0.5, 2), (None, 1e-6, 1e-5)
 MOST_TRIALS = len(_RATE_FACTORS) * len(_WEIGHT_DECAYS)
 # The rows, the seeds and the treebank decide these.
 _FIXED = ("representation", "seed", "max_length", "device", "threads", "verbose")
+_IGNORED_SIZES = {"gaussian": {"k"}, "discrete": {"dim"}, "matched": {"dim"}}
 
 
 def candidates(
@@ -61,8 +62,10 @@ def varied(settings: Settings, trial: int) -> Settings:
     The first trial has the preset's values, and a setting that was given stays as it is. A preset
     with more than three values of β gets through them all instead.
     """
-    check_choice("preset", name := settings.get("preset", "default"), presets.PRESETS)
-    preset, (round_, rate) = presets.PRESETS[name], divmod(trial, 3)
+    name = settings.get("preset", "default")
+    check_choice("preset", name, presets.PRESETS)
+    preset = presets.PRESETS[name]
+    round_, rate = divmod(trial, 3)
     beta = preset.gaussian_beta if "dim" in settings else preset.discrete_beta
     place = 3 * round_ + (2 * rate + round_) % 3
     changes = {
@@ -74,7 +77,7 @@ def varied(settings: Settings, trial: int) -> Settings:
 
 
 def gold_tag_entropy(corpus: Corpus) -> float:
-    GoldTagView.names_in(corpus)
+    GoldTagView.names_in(corpus)  # This refuses a corpus that has no gold tags.
     assert corpus.gold is not None
     counts = np.bincount(corpus.gold.ids + 1)[1:]
     return float(entropy(counts / counts.sum()))
@@ -96,7 +99,5 @@ def _defining(row: str) -> Settings:
 
 def _usable(row: str, settings: Settings) -> Settings:
     """Returns those that this row can use: `dim` is not for discrete tags, nor `k` for others."""
-    defining = _defining(row)
-    usable = applicable(defining | settings).keys() - {"k" if row == "gaussian" else None}
-    usable -= {"dim"} if row in ("discrete", "matched") else set()
+    usable = applicable(_defining(row) | settings).keys() - _IGNORED_SIZES.get(row, set())
     return {name: value for name, value in settings.items() if name in usable}

@@ -43,8 +43,6 @@ def tagging_accuracy(codes: np.ndarray, corpus: Corpus, seed: int) -> Score:
 
 def parsing_accuracy(codes: np.ndarray, corpus: Corpus, seed: int) -> Score:
     """Returns the LAS of a parser that scores each arc by the codes at and around its ends."""
-    from mitags.structures.trees import best_tree
-
     gold, random = some_trees(corpus), np.random.default_rng(seed)
     is_short = np.repeat(corpus.lengths <= _MAX_SENTENCE_WORDS, corpus.lengths)
     is_usable = is_short & (gold.heads != NO_HEAD)
@@ -59,14 +57,11 @@ def parsing_accuracy(codes: np.ndarray, corpus: Corpus, seed: int) -> Score:
     heads = np.arange(len(dependents)) - np.repeat(first_arc, choices)
     arcs = _one_hot(_arc_features(codes, corpus, dependents, heads))
 
-    is_gold, cut = heads == gold.heads[dependents], first_arc[len(taught)]
-    scorer = _regression(_PARSER_INVERSE_PENALTY)
-    merits = scorer.fit(arcs[:cut], is_gold[:cut]).decision_function(arcs)
+    is_gold, taught_arcs = heads == gold.heads[dependents], first_arc[len(taught)]
+    scorer = _regression(_PARSER_INVERSE_PENALTY).fit(arcs[:taught_arcs], is_gold[:taught_arcs])
     found = np.zeros(len(codes), np.int32)
-    for at in len(taught) + np.flatnonzero(np.isin(scored, corpus.offsets)):
-        words, start = choices[at] - 1, first_arc[at]
-        table = merits[start : start + words * (words + 1)].reshape(words, words + 1)
-        found[tokens[at] : tokens[at] + words] = best_tree(table)
+    sentence_lengths = choices[len(taught) :][np.isin(scored, corpus.offsets)] - 1
+    found[scored] = _best_heads(scorer.decision_function(arcs[taught_arcs:]), sentence_lengths)
 
     relations = gold.relations.ids.copy()
     gold_arcs = arcs[first_arc[: len(taught)] + gold.heads[taught]]
@@ -74,6 +69,15 @@ def parsing_accuracy(codes: np.ndarray, corpus: Corpus, seed: int) -> Score:
     relations[scored] = _classify(gold_arcs, relations[taught], found_arcs)
     is_right = Attachments.of(Trees(found, Labels(relations, gold.relations.names)), gold).labelled
     return Score.ratio(100 * is_right, np.bincount(scored, minlength=len(codes)), corpus)
+
+
+def _best_heads(merits: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Returns [token] heads. `merits` has each sentence's [word, head] table in turn, flattened."""
+    from mitags.structures.trees import best_tree
+
+    tables = np.split(merits, np.cumsum(lengths * (lengths + 1))[:-1])
+    by_sentence = zip(tables, lengths, strict=True)
+    return np.concatenate([best_tree(table.reshape(words, -1)) for table, words in by_sentence])
 
 
 TASKS: dict[str, Callable[[np.ndarray, Corpus, int], Score]] = {

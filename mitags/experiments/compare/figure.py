@@ -25,13 +25,15 @@ def comparison_plot(points: Sequence[Point], title: str) -> plots.Plot:
     """It keeps only text and numbers, so that a table can be pickled whatever its rows were."""
     if any("learned" in point.stages.get("merge", "") for point in points):
         title += "\n(the learned merge was fitted to other languages' gold tags)"
-    flat = {_label(p.method.label, [p]): p.score for p in points if not p.method.varied}
+    flat: dict[str, Estimate] = {}
     by_curve: dict[str, dict[str, Point]] = defaultdict(dict)
     setting = None
     for point in points:
         if point.method.varied:
             setting, value = point.method.varied
             by_curve[point.method.curve][value] = point
+        else:
+            flat[_label(point.method.label, [point])] = point.score
     height = 1.5 + _INCHES_A_BAR * (len(flat) + len(by_curve))
     if setting is None:
         errors = [score.interval or 0.0 for score in flat.values()]
@@ -48,13 +50,13 @@ def comparison_plot(points: Sequence[Point], title: str) -> plots.Plot:
 
 def _label(name: str, points: Sequence[Point]) -> str:
     """Returns the name, over the stages that matter most to its score."""
+    if points[0].method.is_supervised:
+        return f"{name}\nsupervised"
     merge, vote = (
         "/".join(dict.fromkeys(point.stages.get(stage, "") for point in points))
         for stage in ("merge", "vote")
     )
-    return f"{name}\n" + (
-        "supervised" if points[0].method.is_supervised else f"merge {merge}, vote {vote}"
-    )
+    return f"{name}\nmerge {merge}, vote {vote}"
 
 
 def _draw_curves(
