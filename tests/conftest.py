@@ -4,21 +4,43 @@ import string
 import sys
 import threading
 import zipfile
+from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from itertools import islice
+from unittest import mock
 
 import pytest
 import torch
 from hypothesis import settings
 from support import run
 
+from mitags.bottleneck.presets import PRESETS
 from mitags.formats.demo import demo_lines, demo_sentences
 from mitags.formats.treebanks import build_treebank
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 torch.set_num_threads(1)  # the models here are too small to gain from more
+
+FULL_SIZE = dict(PRESETS)
+SMALL_PARSER = {"tag": 32, "lstm": 32, "lstm_layers": 1, "arc": 64, "label": 16}
+SMALL_VECTORS = {"word": 32, "character": 8, "context": 16}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def small_parsers():
+    """The presets' own sizes take several times as long, and few tests are about those."""
+    for name, preset in FULL_SIZE.items():
+        architecture = replace(preset.architecture, **SMALL_PARSER, **SMALL_VECTORS)
+        PRESETS[name] = replace(preset, architecture=architecture)
+
+
+@pytest.fixture
+def full_size():
+    """Gives the presets their own sizes, as any other process has them."""
+    with mock.patch.dict(PRESETS, FULL_SIZE):
+        yield
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -96,7 +118,8 @@ def induced(tmp_path_factory, treebank):
 @pytest.fixture(scope="session")
 def parser_run(tmp_path_factory, treebank):
     out = tmp_path_factory.mktemp("runs") / "parser"
-    run("vib", treebank, "--vectors=builtin", "--k=16", "--epochs=2", "--out", out)
+    with mock.patch.dict(PRESETS, FULL_SIZE):
+        run("vib", treebank, "--vectors=builtin", "--k=16", "--epochs=2", "--out", out)
     return out
 
 

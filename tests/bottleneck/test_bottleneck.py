@@ -34,7 +34,7 @@ def trainer_for(corpus, **settings):
 
 
 @pytest.mark.parametrize("size", [{"k": 16}, {"dim": 16, "likelihood": "tree"}])
-def test_it_learns_to_parse(small, tiny, size):
+def test_it_learns_to_parse(small, tiny, size, full_size):
     model = Bottleneck(vectors="builtin", epochs=6, batch_size=100, **size).fit(small)
     assert mitags.evaluate(model, tiny)["las"] > 60
     dev_scores = [epoch["dev_las"] for epoch in model.training_.curves]
@@ -84,7 +84,7 @@ def test_a_limit_holds_for_the_tags_that_are_written(tiny, tags, limit):
 
 
 @pytest.mark.parametrize("limit", [0.3, 1.0])
-def test_likeliest_tags_are_shrunk_to_the_limit_and_no_further(tiny, limit):
+def test_likeliest_tags_are_shrunk_to_the_limit_and_no_further(tiny, limit, full_size):
     trainer = trainer_for(tiny, k=16, max_information=limit)
     trainer.trainer.epoch(0)
     assert 0.8 * limit < trainer.evaluate()["dev_information"] <= limit

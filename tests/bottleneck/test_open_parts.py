@@ -20,7 +20,7 @@ def codes(model, text):
     return np.concatenate(model.predict(text))
 
 
-def test_it_decodes_a_gold_column_of_a_file_without_trees(write, small):
+def test_it_decodes_a_gold_column_of_a_file_without_trees(write, small, full_size):
     tags = small.split(np.array(small.gold.names)[small.gold.ids])
     lines = (
         " ".join(map("/".join, zip(*pair, strict=True))) for pair in zip(small, tags, strict=True)

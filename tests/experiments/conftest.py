@@ -1,22 +1,9 @@
-"""These tests are about the experiments, so their parsers are small and their figures cheap."""
-
-from dataclasses import replace
+"""These tests are about the experiments, so their figures are cheap."""
 
 import pytest
 
-from mitags.bottleneck.presets import PRESETS
 from mitags.formats.demo import demo_lines
 from mitags.report.plots import Plot
-
-SIZES = {"tag": 32, "lstm": 32, "lstm_layers": 1, "arc": 64, "label": 16}
-BUILTIN_SIZES = {"word": 32, "character": 8, "context": 16}
-
-
-@pytest.fixture(autouse=True)
-def small_parsers(monkeypatch):
-    for name, preset in PRESETS.items():
-        architecture = replace(preset.architecture, **SIZES, **BUILTIN_SIZES)
-        monkeypatch.setitem(PRESETS, name, replace(preset, architecture=architecture))
 
 
 @pytest.fixture(autouse=True)

@@ -147,7 +147,7 @@ def test_a_comparison_outlives_a_killed_worker(treebank, monkeypatch):
     assert scores("spread") == scores("local") and len(scores("local")) == 4
 
 
-def test_a_sweep_gives_the_local_table(treebank):
+def test_a_sweep_gives_the_local_table(treebank, full_size):
     command = ["sweep", treebank, "--rows=pos", "--trials=1", "--epochs=1", "--max-length=6"]
     locally(*command, "--device=cpu", "--out=local")
     run(*command, "--device=cpu", "--out=spread")
