@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from playwright.sync_api import sync_playwright
 
 PICTURE = Path(__file__).parent.parent / "docs" / "images" / "report.png"
-NAMES = ["DET", "NOUN"]  # These name the largest codes. Check them against the picture.
+NAMES = ["NOUN", "DET"]  # These name the largest codes. Check them against the picture.
 
 
 def main() -> None:
