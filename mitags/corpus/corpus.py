@@ -174,7 +174,7 @@ class Corpus:
         """Returns per-token values cut into one array per sentence."""
         return [values[start:end] for start, end in pairwise(self.offsets.tolist())]
 
-    def sentences_at(self, tokens: np.ndarray) -> np.ndarray:
+    def sentences_at(self, tokens: np.ndarray | int) -> np.ndarray:
         """Returns the number of the sentence that holds each of `tokens`."""
         return self.offsets.searchsorted(tokens, "right") - 1
 

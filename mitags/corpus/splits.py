@@ -83,7 +83,7 @@ def thinned(corpus: Corpus, tokens: int) -> Corpus:
     ids, lengths = Column(), Column()
     for chunk, is_kept in chunks():
         new = np.flatnonzero(~is_seen[chunk.ids])
-        is_seen[chunk.ids[new]] = is_kept[np.searchsorted(chunk.offsets, new, "right") - 1] = True
+        is_seen[chunk.ids[new]] = is_kept[chunk.sentences_at(new)] = True
         ids.extend(chunk.ids[is_kept.repeat(chunk.lengths)])
         lengths.extend(chunk.lengths[is_kept])
     return Corpus(ids.finish(), np.append(0, np.cumsum(lengths.finish())), corpus.vocabulary)

@@ -178,7 +178,7 @@ def _difference(predicted: _Spelled, gold: _Spelled, place: Callable[[int], str]
         return "no more text" if is_over else repr(side.corpus.vocabulary[side.corpus.ids[token]])
 
     token = min(predicted.token_at(_agreed(predicted, gold)), len(predicted.ends) - 1)
-    sentence = int(np.searchsorted(predicted.corpus.offsets, token, "right")) - 1
+    sentence = int(predicted.corpus.sentences_at(token))
     return MitagsError(
         f"{place(sentence)}: found {word(predicted)} where the gold corpus has {word(gold)}, "
         f"so the two do not line up. {SAME_TEXT}"

@@ -28,7 +28,7 @@ class Sample:
         candidates = np.concatenate(
             [
                 np.linspace(0, len(corpus), count, endpoint=False).astype(np.intp),
-                np.searchsorted(corpus.offsets, wanted, "right") - 1,
+                corpus.sentences_at(wanted),
                 np.arange(min(len(corpus), _MAX_TOKENS)),
             ]
         )
@@ -55,7 +55,7 @@ class Sample:
 
 def example(corpus: Corpus, token: int) -> list[str]:
     """Returns the text before a token, the token, and the text after it."""
-    sentence = np.searchsorted(corpus.offsets, token, "right") - 1
+    sentence = corpus.sentences_at(token)
     start, end = corpus.offsets[sentence : sentence + 2]
     first, last = max(start, token - _WORDS_EACH_WAY), min(end, token + 1 + _WORDS_EACH_WAY)
     words = [corpus.vocabulary[word][:_SHOWN_LETTERS] for word in corpus.ids[first:last]]
